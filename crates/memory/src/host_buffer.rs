@@ -1,0 +1,162 @@
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+
+use bytemuck::{Pod, Zeroable};
+use memmap2::MmapMut;
+
+use crate::{Error, Result};
+
+const HUGE_PAGE: usize = 2 << 20;
+/// From this size, one huge-page fault costs less than the small-page faults that it replaces.
+const MAP_FROM: usize = 512 << 10;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+struct CacheLine([u8; 64]);
+
+enum Storage {
+    Heap(Vec<CacheLine>),
+    /// The data begins at `start`, the first huge-page boundary in the mapping.
+    Mapped {
+        map: MmapMut,
+        start: usize,
+    },
+}
+
+/// A zeroed array that starts on a cache line and, when large, lies on huge pages.
+///
+/// Huge pages remove most page faults from a first pass and most TLB misses from random access.
+/// A large buffer takes physical memory only as it is touched.
+///
+/// ```
+/// let mut counts = hashmesh_memory::HostBuffer::<u32>::zeroed(1_000_000)?;
+/// counts[7] += 1;
+/// assert_eq!(counts.iter().sum::<u32>(), 1);
+/// # Ok::<(), hashmesh_memory::Error>(())
+/// ```
+pub struct HostBuffer<T> {
+    storage: Storage,
+    len: usize,
+    element: PhantomData<T>,
+}
+
+impl<T: Pod> HostBuffer<T> {
+    /// Allocates `len` zeroed elements.
+    pub fn zeroed(len: usize) -> Result<Self> {
+        const { assert!(size_of::<T>() > 0 && align_of::<T>() <= align_of::<CacheLine>()) };
+        let refused = || Error::OutOfMemory { bytes: len as u128 * size_of::<T>() as u128 };
+        let bytes = len.checked_mul(size_of::<T>()).ok_or_else(refused)?;
+        let storage = if bytes < MAP_FROM {
+            Storage::Heap(vec![CacheLine::zeroed(); bytes.div_ceil(size_of::<CacheLine>())])
+        } else {
+            map_huge_pages(bytes).ok_or_else(refused)?
+        };
+        Ok(Self { storage, len, element: PhantomData })
+    }
+
+    /// Allocates a copy of `values`.
+    pub fn from_slice(values: &[T]) -> Result<Self> {
+        let mut buffer = Self::zeroed(values.len())?;
+        buffer.copy_from_slice(values);
+        Ok(buffer)
+    }
+
+    /// Lends `len` elements of unspecified value, replacing the buffer if it is shorter.
+    pub fn scratch(&mut self, len: usize) -> Result<&mut [T]> {
+        if self.len < len {
+            // Release first, so that the old and new buffers never count together.
+            *self = Self::default();
+            *self = Self::zeroed(len)?;
+        }
+        Ok(&mut self[..len])
+    }
+
+    /// The size of the elements in bytes.
+    pub fn bytes(&self) -> usize {
+        self.len * size_of::<T>()
+    }
+}
+
+fn map_huge_pages(bytes: usize) -> Option<Storage> {
+    let padded = bytes.checked_next_multiple_of(HUGE_PAGE)?.checked_add(HUGE_PAGE)?;
+    let map = MmapMut::map_anon(padded).ok()?;
+    // Where the system has no huge pages to give, small ones work too.
+    #[cfg(target_os = "linux")]
+    let _ = map.advise(memmap2::Advice::HugePage);
+    let start = map.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
+    Some(Storage::Mapped { map, start })
+}
+
+impl<T> Default for HostBuffer<T> {
+    fn default() -> Self {
+        Self { storage: Storage::Heap(Vec::new()), len: 0, element: PhantomData }
+    }
+}
+
+impl<T: Pod> Deref for HostBuffer<T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        let bytes = match &self.storage {
+            Storage::Heap(lines) => bytemuck::cast_slice(lines),
+            Storage::Mapped { map, start } => &map[*start..],
+        };
+        bytemuck::cast_slice(&bytes[..self.bytes()])
+    }
+}
+
+impl<T: Pod> DerefMut for HostBuffer<T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [T] {
+        let size = self.bytes();
+        let bytes = match &mut self.storage {
+            Storage::Heap(lines) => bytemuck::cast_slice_mut(lines),
+            Storage::Mapped { map, start } => &mut map[*start..],
+        };
+        bytemuck::cast_slice_mut(&mut bytes[..size])
+    }
+}
+
+impl<T: Pod + PartialEq> PartialEq for HostBuffer<T> {
+    fn eq(&self, other: &Self) -> bool {
+        **self == **other
+    }
+}
+
+impl<T: Pod + fmt::Debug> fmt::Debug for HostBuffer<T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (**self).fmt(formatter)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn buffers_of_every_size_are_zeroed_and_aligned() {
+        for len in [0, 1, 17, MAP_FROM / 4 - 1, MAP_FROM / 4, HUGE_PAGE + 3] {
+            let buffer = HostBuffer::<u32>::zeroed(len).unwrap();
+            assert_eq!(*buffer, *vec![0; len]);
+            assert_eq!(buffer.as_ptr().addr() % 64, 0);
+        }
+    }
+
+    #[test]
+    fn impossible_sizes_are_errors() {
+        for len in [usize::MAX, usize::MAX / 8, usize::MAX / 64] {
+            let error = HostBuffer::<u64>::zeroed(len).unwrap_err();
+            assert_eq!(error, Error::OutOfMemory { bytes: len as u128 * 8 });
+        }
+    }
+
+    #[test]
+    fn scratch_grows_and_never_shrinks() {
+        let mut buffer = HostBuffer::<u32>::default();
+        assert_eq!(buffer.scratch(100).unwrap().len(), 100);
+        assert_eq!(buffer.scratch(10).unwrap().len(), 10);
+        assert_eq!(buffer.bytes(), 400);
+    }
+}
