@@ -1,0 +1,31 @@
+//! The cells of an adaptive mesh, in 2D and 3D.
+//!
+//! A mesh is a coarse [`Grid`] and leaf [`Cell`]s in the caller's order. A [`MeshView`] borrows a
+//! solver's own arrays and a [`Mesh`] owns them. Both prove that every cell lies inside the grid.
+//! Finding duplicates, overlaps and holes is a neighbour search, which `hashmesh-neighbors` does.
+//!
+//! ```
+//! use hashmesh_mesh::{Grid, MeshView};
+//!
+//! // Two coarse cells side by side, the right one split in four.
+//! let (i, j, level) = ([0, 2, 3, 2, 3], [0, 0, 0, 1, 1], [0, 1, 1, 1, 1]);
+//! let mesh = MeshView::new(Grid::new([2, 1], [false; 2])?, [&i, &j], &level)?;
+//! assert_eq!(mesh.cell(3).to_string(), "(2, 1, level 1)");
+//! assert_eq!(mesh.compression(), 8.0 / 5.0);
+//! # Ok::<(), hashmesh_mesh::Error>(())
+//! ```
+//!
+//! Large inputs are processed on the ambient rayon pool; small ones never touch it.
+
+mod cell;
+mod chunks;
+mod error;
+mod grid;
+mod mesh;
+mod view;
+
+pub use cell::Cell;
+pub use error::{Error, Result};
+pub use grid::Grid;
+pub use mesh::{AnyMesh, Mesh};
+pub use view::{MAX_CELLS, MeshView};
