@@ -1,0 +1,174 @@
+use std::fmt;
+use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
+use std::ops::Range;
+
+use bytemuck::Pod;
+use opencl3::memory::{CL_MEM_READ_WRITE, ClMem};
+use opencl3::types::{CL_BLOCKING, cl_mem};
+
+use crate::error::{Error, Result, failed_to};
+use crate::{Device, Event};
+
+type RawBuffer = opencl3::memory::Buffer<u8>;
+
+/// A typed array in device memory.
+///
+/// The queue orders all access, so writing needs only `&self`. Transfers to and from the host
+/// block; fills and copies are queued. Offsets and lengths count elements.
+pub struct Buffer<T> {
+    device: Device,
+    /// Holds at least one element, because OpenCL has no empty buffers.
+    raw: RawBuffer,
+    len: usize,
+    element: PhantomData<T>,
+}
+
+impl Device {
+    /// Allocates `len` elements of unspecified value.
+    pub fn buffer<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        const { assert!(size_of::<T>() > 0) };
+        let bytes = len.max(1) as u128 * size_of::<T>() as u128;
+        let limit = self.info().max_allocation;
+        if bytes > u128::from(limit).min(usize::MAX as u128) {
+            return Err(Error::TooLarge { bytes, limit });
+        }
+        let no_host_memory = std::ptr::null_mut();
+        // SAFETY: the flags ask for no host pointer, and none is given.
+        let raw = unsafe {
+            RawBuffer::create(&self.0.context, CL_MEM_READ_WRITE, bytes as usize, no_host_memory)
+        }
+        .map_err(failed_to("allocate a buffer"))?;
+        Ok(Buffer { device: self.clone(), raw, len, element: PhantomData })
+    }
+
+    /// Allocates a copy of `values`.
+    pub fn upload<T: Pod>(&self, values: &[T]) -> Result<Buffer<T>> {
+        let buffer = self.buffer(values.len())?;
+        buffer.write(0, values)?;
+        Ok(buffer)
+    }
+}
+
+impl<T: Pod> Buffer<T> {
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The size of the elements in bytes.
+    pub fn bytes(&self) -> usize {
+        self.len * size_of::<T>()
+    }
+
+    /// The device that holds the buffer.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// Replaces the buffer if it is shorter than `len`, losing its contents. Never shrinks.
+    pub fn ensure_len(&mut self, len: usize) -> Result<()> {
+        if self.len < len {
+            // Release first, so that the old and new buffers never count together.
+            *self = self.device.buffer(0)?;
+            *self = self.device.buffer(len)?;
+        }
+        Ok(())
+    }
+
+    /// Copies `values` to the elements from `start` on.
+    pub fn write(&self, start: usize, values: &[T]) -> Result<()> {
+        let Some(bytes) = self.byte_range(start, values.len())? else { return Ok(()) };
+        let (queue, values) = (&self.device.0.queue, bytemuck::cast_slice(values));
+        // SAFETY: the range is within the buffer, and the call blocks while it reads `values`.
+        unsafe {
+            queue.enqueue_write_buffer(&mut self.alias(), CL_BLOCKING, bytes.start, values, &[])
+        }
+        .map(drop)
+        .map_err(failed_to("write a buffer"))
+    }
+
+    /// Copies the elements from `start` on to `values`, after all earlier commands.
+    pub fn read(&self, start: usize, values: &mut [T]) -> Result<()> {
+        let Some(bytes) = self.byte_range(start, values.len())? else { return Ok(()) };
+        let (queue, values) = (&self.device.0.queue, bytemuck::cast_slice_mut(values));
+        // SAFETY: the range is within the buffer, and the call blocks while it writes `values`.
+        unsafe { queue.enqueue_read_buffer(&self.raw, CL_BLOCKING, bytes.start, values, &[]) }
+            .map(drop)
+            .map_err(failed_to("read a buffer"))
+    }
+
+    /// Reads the whole buffer.
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        let mut values = vec![T::zeroed(); self.len];
+        self.read(0, &mut values)?;
+        Ok(values)
+    }
+
+    /// Sets every element to `value`, whose size must be a power of two up to 128 bytes.
+    pub fn fill(&self, value: T) -> Result<Event> {
+        self.fill_range(0..self.len, value)
+    }
+
+    /// Sets the elements in `range` to `value`, whose size must be a power of two up to 128 bytes.
+    pub fn fill_range(&self, range: Range<usize>, value: T) -> Result<Event> {
+        const { assert!(size_of::<T>().is_power_of_two() && size_of::<T>() <= 128) };
+        let Some(bytes) = self.byte_range(range.start, range.len())? else {
+            return Ok(Event::default());
+        };
+        let (queue, pattern) = (&self.device.0.queue, bytemuck::bytes_of(&value));
+        // SAFETY: the range is within the buffer, and OpenCL copies the pattern before it returns.
+        unsafe {
+            queue.enqueue_fill_buffer(&mut self.alias(), pattern, bytes.start, bytes.len(), &[])
+        }
+        .map(Event::new)
+        .map_err(failed_to("fill a buffer"))
+    }
+
+    /// Copies the elements `range` of `source` to the elements from `start` on.
+    pub fn copy_from(&self, start: usize, source: &Self, range: Range<usize>) -> Result<Event> {
+        if self.device != source.device {
+            return Err(Error::WrongDevice);
+        }
+        let from = source.byte_range(range.start, range.len())?;
+        let Some((from, to)) = from.zip(self.byte_range(start, range.len())?) else {
+            return Ok(Event::default());
+        };
+        let (queue, target) = (&self.device.0.queue, &mut self.alias());
+        // SAFETY: both ranges are within their buffers, and OpenCL refuses ranges that overlap.
+        unsafe {
+            queue.enqueue_copy_buffer(&source.raw, target, from.start, to.start, to.len(), &[])
+        }
+        .map(Event::new)
+        .map_err(failed_to("copy a buffer"))
+    }
+
+    pub(crate) fn handle(&self) -> cl_mem {
+        self.raw.get()
+    }
+
+    /// A second name for the handle, for opencl3's calls that take `&mut`. It releases nothing.
+    fn alias(&self) -> ManuallyDrop<RawBuffer> {
+        ManuallyDrop::new(RawBuffer::new(self.handle()))
+    }
+
+    /// The bytes of `count` elements from `start`, or `None` for no elements, which OpenCL refuses.
+    fn byte_range(&self, start: usize, count: usize) -> Result<Option<Range<usize>>> {
+        let end = start.saturating_add(count);
+        if end > self.len {
+            return Err(Error::OutOfBounds { start, end, len: self.len });
+        }
+        Ok((count > 0).then(|| start * size_of::<T>()..end * size_of::<T>()))
+    }
+}
+
+impl<T> fmt::Debug for Buffer<T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "Buffer<{}>[{}]", std::any::type_name::<T>(), self.len)
+    }
+}

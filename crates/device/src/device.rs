@@ -1,0 +1,79 @@
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
+use opencl3::context::Context;
+
+use crate::discovery::{DeviceInfo, DeviceKind, Discovered, discovered};
+use crate::error::{Error, Result, failed_to};
+use crate::program::ProgramCache;
+
+/// An open device with one in-order queue.
+///
+/// A process opens each device once: clones and later opens share the queue and the program cache.
+#[derive(Clone)]
+pub struct Device(pub(crate) Arc<Opened>);
+
+pub(crate) struct Opened {
+    pub info: DeviceInfo,
+    pub context: Context,
+    pub queue: CommandQueue,
+    pub programs: ProgramCache,
+}
+
+impl Device {
+    /// Opens the GPU with the most compute units on any platform, or else the first device.
+    pub fn preferred() -> Result<Self> {
+        let rank = |info: &DeviceInfo| match info.kind {
+            DeviceKind::Gpu => std::cmp::Reverse(Some(info.compute_units)),
+            _ => std::cmp::Reverse(None),
+        };
+        Self::open(discovered()?.iter().min_by_key(|(_, info)| rank(info)).ok_or(Error::NoDriver)?)
+    }
+
+    /// Opens the device at `index` in [`list`](crate::list).
+    pub fn by_index(index: usize) -> Result<Self> {
+        let devices = discovered()?;
+        Self::open(devices.get(index).ok_or(Error::NoSuchDevice { index, count: devices.len() })?)
+    }
+
+    fn open((device, info): &Discovered) -> Result<Self> {
+        static OPENED: Mutex<BTreeMap<usize, Device>> = Mutex::new(BTreeMap::new());
+        let mut opened = OPENED.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(device) = opened.get(&info.index) {
+            return Ok(device.clone());
+        }
+        let context = Context::from_device(device).map_err(failed_to("open the device"))?;
+        let queue = CommandQueue::create_default(&context, CL_QUEUE_PROFILING_ENABLE)
+            .map_err(failed_to("create a queue"))?;
+        let programs = ProgramCache::default();
+        let device = Self(Arc::new(Opened { info: info.clone(), context, queue, programs }));
+        opened.insert(info.index, device.clone());
+        Ok(device)
+    }
+
+    /// What the device is and can do.
+    pub fn info(&self) -> &DeviceInfo {
+        &self.0.info
+    }
+
+    /// Waits until every command so far has finished.
+    pub fn finish(&self) -> Result<()> {
+        self.0.queue.finish().map_err(failed_to("finish the queue"))
+    }
+}
+
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Device {}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("Device").field(&self.info().name).finish()
+    }
+}

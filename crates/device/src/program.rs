@@ -1,0 +1,67 @@
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use once_cell::sync::OnceCell;
+
+use crate::error::{Error, Result, failed_to};
+use crate::{Device, Kernel};
+
+/// Programs by source and options. Each builds in its own cell, so it holds up only its own users.
+pub(crate) type ProgramCache = Mutex<HashMap<(String, String), Arc<OnceCell<Program>>>>;
+
+/// A compiled OpenCL C program. Clones share it.
+#[derive(Debug, Clone)]
+pub struct Program(Arc<Built>);
+
+#[derive(Debug)]
+struct Built {
+    device: Device,
+    raw: opencl3::program::Program,
+    kernels: Mutex<HashMap<String, Kernel>>,
+}
+
+impl Device {
+    /// Compiles `source` as OpenCL C 1.2, or finds the program from an earlier identical call.
+    ///
+    /// `options` go to the compiler. Finding a program hashes its source, so keep the result.
+    pub fn program(&self, source: &str, options: &str) -> Result<Program> {
+        let cell = {
+            let mut programs = self.0.programs.lock().unwrap_or_else(PoisonError::into_inner);
+            programs.entry((source.to_owned(), options.to_owned())).or_default().clone()
+        };
+        cell.get_or_try_init(|| Program::build(self, source, options)).cloned()
+    }
+}
+
+impl Program {
+    fn build(device: &Device, source: &str, options: &str) -> Result<Self> {
+        if source.is_empty() || source.contains('\0') || options.contains('\0') {
+            let log = "the source is empty, or it or the options hold a NUL character".to_owned();
+            return Err(Error::Build { log });
+        }
+        let context = &device.0.context;
+        let mut raw = opencl3::program::Program::create_from_source(context, source)
+            .map_err(failed_to("create a program"))?;
+        let options = format!("-cl-std=CL1.2 -cl-kernel-arg-info {options}");
+        if let Err(code) = raw.build(context.devices(), options.trim_end()) {
+            let log = raw.get_build_log(context.default_device()).unwrap_or_default();
+            return Err(Error::Build { log: format!("{code}\n{}", log.trim_end()) });
+        }
+        Ok(Self(Arc::new(Built { device: device.clone(), raw, kernels: Mutex::default() })))
+    }
+
+    /// The kernel called `name`. It is created on the first call and shared after that.
+    pub fn kernel(&self, name: &str) -> Result<Kernel> {
+        let mut kernels = self.0.kernels.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(kernel) = kernels.get(name) {
+            return Ok(kernel.clone());
+        }
+        if name.is_empty() || !self.0.raw.kernel_names().split(';').any(|known| known == name) {
+            return Err(Error::NoSuchKernel(name.to_owned()));
+        }
+        let kernel =
+            Kernel::new(&self.0.device, &self.0.raw, name).map_err(failed_to("create a kernel"))?;
+        kernels.insert(name.to_owned(), kernel.clone());
+        Ok(kernel)
+    }
+}

@@ -1,0 +1,27 @@
+//! Lets the workspace's tests skip what a machine cannot run, without hiding it.
+
+use std::collections::BTreeSet;
+use std::io::Write;
+use std::sync::{Mutex, PoisonError};
+
+use crate::Device;
+
+/// The preferred device, or `None` after a call to [`skip`].
+pub fn for_tests() -> Option<Device> {
+    Device::preferred().inspect_err(|error| skip(&format!("OpenCL tests: {error}"))).ok()
+}
+
+/// Says on the terminal, once for each `what`, that something was not tested.
+///
+/// # Panics
+///
+/// When `HASHMESH_REQUIRE_ALL` is set, which turns skips into failures.
+pub fn skip(what: &str) {
+    static REPORTED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    let required = std::env::var_os("HASHMESH_REQUIRE_ALL").is_some();
+    assert!(!required, "HASHMESH_REQUIRE_ALL is set, so these cannot be skipped: {what}");
+    if REPORTED.lock().unwrap_or_else(PoisonError::into_inner).insert(what.to_owned()) {
+        // The test harness captures `eprintln!`, but not the stream itself.
+        let _ = std::io::stderr().write_all(format!("skipped: {what}\n").as_bytes());
+    }
+}
