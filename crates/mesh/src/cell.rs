@@ -9,6 +9,17 @@ pub struct Cell<const D: usize> {
     pub level: u32,
 }
 
+impl<const D: usize> Cell<D> {
+    /// The `2^D` cells of the next level that fill this one, in Z-order.
+    #[inline]
+    pub fn children(self) -> impl ExactSizeIterator<Item = Self> + Clone {
+        (0..1 << D).map(move |child: u32| Self {
+            coords: std::array::from_fn(|axis| self.coords[axis] << 1 | child >> axis & 1),
+            level: self.level + 1,
+        })
+    }
+}
+
 impl<const D: usize> fmt::Display for Cell<D> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "(")?;

@@ -1,4 +1,6 @@
-/// Why a mesh could not be made.
+use std::path::PathBuf;
+
+/// Why a mesh could not be made, read or written.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -9,14 +11,14 @@ pub enum Error {
         dims: String,
     },
     /// The arrays of a mesh differ in length.
-    #[error("there are {levels} levels but {coords} values of {name}")]
+    #[error("there are {cells} cells but {values} values of {name}")]
     Lengths {
-        /// The coordinate array: `i`, `j` or `k`.
-        name: &'static str,
+        /// The array that differs.
+        name: String,
         /// Its length.
-        coords: usize,
-        /// The length of the level array.
-        levels: usize,
+        values: usize,
+        /// The length of the others.
+        cells: usize,
     },
     /// The mesh has more than [`MAX_CELLS`](crate::MAX_CELLS) cells.
     #[error("{cells} cells are over the limit of 2^32 - 2")]
@@ -49,10 +51,57 @@ pub enum Error {
         /// The size of the grid at the cell's level.
         extent: String,
     },
+    /// A generator's mesh would not fit its memory budget.
+    #[error("the mesh needs at least {bytes} bytes, over the memory budget of {budget} bytes")]
+    OverBudget {
+        /// A size that the mesh reaches or exceeds.
+        bytes: u128,
+        /// The budget.
+        budget: u64,
+    },
+    /// A parameter, or the content of a file, is unusable for the reason given.
+    #[error("{0}")]
+    Invalid(String),
+    /// A line of a text file is at fault.
+    #[error("line {line}: {cause}")]
+    Line {
+        /// The line, from 1.
+        line: usize,
+        /// What is wrong with it.
+        cause: Box<Error>,
+    },
+    /// A file could not be read or written.
+    #[error("{}: {cause}", path.display())]
+    File {
+        /// The file.
+        path: PathBuf,
+        /// What went wrong.
+        cause: Box<Error>,
+    },
+    /// The system refused a read or a write.
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
     /// Memory ran out.
     #[error(transparent)]
     Memory(#[from] hashmesh_memory::Error),
 }
+
+impl Error {
+    /// Whether a smaller mesh, or more memory, would have avoided this error.
+    pub fn is_too_large(&self) -> bool {
+        match self {
+            Self::Line { cause, .. } | Self::File { cause, .. } => cause.is_too_large(),
+            Self::TooManyCells { .. } | Self::OverBudget { .. } | Self::Memory(_) => true,
+            _ => false,
+        }
+    }
+}
+
+/// Formats an [`Error::Invalid`].
+macro_rules! invalid {
+    ($($message:tt)+) => { $crate::Error::Invalid(format!($($message)+)) };
+}
+pub(crate) use invalid;
 
 /// The result of a call in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -15,16 +15,23 @@
 //! # Ok::<(), hashmesh_mesh::Error>(())
 //! ```
 //!
-//! Large inputs are processed on the ambient rayon pool; small ones never touch it.
+//! [`generate`] makes seeded meshes. With the `files` feature, which is on by default, `files` reads
+//! and writes them. Large inputs are processed on the ambient rayon pool; small ones never touch it.
 
 mod cell;
+mod centres;
 mod chunks;
+mod columns;
 mod error;
+#[cfg(feature = "files")]
+pub mod files;
+pub mod generate;
 mod grid;
 mod mesh;
 mod view;
 
 pub use cell::Cell;
+pub use centres::Placement;
 pub use error::{Error, Result};
 pub use grid::Grid;
 pub use mesh::{AnyMesh, Mesh};

@@ -3,8 +3,9 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
+use crate::columns::Columns;
 use crate::view::check_count;
-use crate::{Cell, Grid, MeshView, Result};
+use crate::{Cell, Grid, MeshView, Placement, Result};
 
 /// Owned cells that are known to lie inside their grid.
 #[derive(Debug, PartialEq)]
@@ -13,6 +14,7 @@ pub struct Mesh<const D: usize> {
     coords: [HostBuffer<u32>; D],
     levels: HostBuffer<u32>,
     max_level: u32,
+    placement: Placement<D>,
 }
 
 impl<const D: usize> Mesh<D> {
@@ -24,7 +26,7 @@ impl<const D: usize> Mesh<D> {
     ) -> Result<Self> {
         let borrowed = coords.each_ref().map(|column| &**column);
         let max_level = MeshView::new(grid, borrowed, &levels)?.max_level();
-        Ok(Self { grid, coords, levels, max_level })
+        Ok(Self { grid, coords, levels, max_level, placement: Placement::default() })
     }
 
     /// Collects `cells` in their order, with the checks of [`MeshView::new`].
@@ -32,14 +34,12 @@ impl<const D: usize> Mesh<D> {
         let cells = cells.into_iter();
         check_count(cells.size_hint().0 as u128)?;
         let cells: Vec<_> = cells.collect();
-        let mut coords = [(); D].map(|()| HostBuffer::default());
-        let mut levels = HostBuffer::zeroed(cells.len())?;
-        for (axis, column) in coords.iter_mut().enumerate() {
-            *column = HostBuffer::zeroed(cells.len())?;
-            column.iter_mut().zip(&cells).for_each(|(coord, cell)| *coord = cell.coords[axis]);
-        }
-        levels.iter_mut().zip(&cells).for_each(|(level, cell)| *level = cell.level);
-        Self::from_columns(grid, coords, levels)
+        Columns::from_fn(cells.len(), |row| Ok(cells[row]))?.into_mesh(grid)
+    }
+
+    /// Gives up the arrays `i, j[, k]` and `level`.
+    pub fn into_columns(self) -> ([HostBuffer<u32>; D], HostBuffer<u32>) {
+        (self.coords, self.levels)
     }
 
     /// Borrows the cells, at no cost.
@@ -49,11 +49,25 @@ impl<const D: usize> Mesh<D> {
         MeshView { grid: self.grid, coords, levels: &self.levels, max_level: self.max_level }
     }
 
+    /// Where the mesh lies in space. Unless its source said, coarse cells are unit cubes from 0.
+    pub fn placement(&self) -> Placement<D> {
+        self.placement
+    }
+
+    /// The same cells at another place in space.
+    pub fn placed(self, placement: Placement<D>) -> Self {
+        Self { placement, ..self }
+    }
+
     /// The same cells in a random order that depends only on `seed` and their number.
     pub fn shuffled(&self, seed: u64) -> Result<Self> {
-        let mut cells: Vec<_> = self.view().cells().collect();
-        cells.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(seed));
-        Self::from_cells(self.grid, cells)
+        let view = self.view();
+        let mut order = HostBuffer::<u32>::zeroed(view.len())?;
+        order.iter_mut().zip(0..).for_each(|(slot, row)| *slot = row);
+        order.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(seed));
+        let order = &*order;
+        let columns = Columns::from_fn(order.len(), |row| Ok(view.cell(order[row] as usize)))?;
+        Ok(columns.into_mesh(self.grid)?.placed(self.placement))
     }
 }
 
@@ -64,4 +78,23 @@ pub enum AnyMesh {
     Two(Mesh<2>),
     /// A 3D mesh.
     Three(Mesh<3>),
+}
+
+/// Evaluates one expression for whichever [`Mesh`] an [`AnyMesh`] holds.
+///
+/// ```
+/// use hashmesh_mesh::{AnyMesh, with_mesh};
+///
+/// fn count(mesh: &AnyMesh) -> usize {
+///     with_mesh!(mesh, mesh => mesh.view().len())
+/// }
+/// ```
+#[macro_export]
+macro_rules! with_mesh {
+    ($any:expr, $mesh:ident => $body:expr) => {
+        match $any {
+            $crate::AnyMesh::Two($mesh) => $body,
+            $crate::AnyMesh::Three($mesh) => $body,
+        }
+    };
 }

@@ -28,9 +28,8 @@ impl<'a, const D: usize> MeshView<'a, D> {
     /// Checks lengths, limits and ranges in one pass. An error names the first bad row.
     pub fn new(grid: Grid<D>, coords: [&'a [u32]; D], level: &'a [u32]) -> Result<Self> {
         let len = level.len();
-        if let Some(axis) = coords.iter().position(|column| column.len() != len) {
-            let (name, coords) = (COORD_NAMES[axis], coords[axis].len());
-            return Err(Error::Lengths { name, coords, levels: len });
+        for (name, column) in COORD_NAMES.iter().zip(coords) {
+            check_length(name, column.len(), len)?;
         }
         check_count(len as u128)?;
         let unchecked = Self { grid, coords, levels: level, max_level: 0 };
@@ -103,6 +102,13 @@ impl<'a, const D: usize> MeshView<'a, D> {
         }
         self.grid.positions(self.max_level) as f64 / self.len() as f64
     }
+}
+
+pub(crate) fn check_length(name: &str, values: usize, cells: usize) -> Result<()> {
+    if values != cells {
+        return Err(Error::Lengths { name: name.to_owned(), values, cells });
+    }
+    Ok(())
 }
 
 /// Refuses a cell count over the limit.

@@ -1,0 +1,94 @@
+//! The arrays of a mesh while they are being filled.
+
+use hashmesh_memory::HostBuffer;
+
+use crate::chunks::{self, CHUNK_ROWS};
+use crate::view::check_count;
+use crate::{Cell, Grid, Mesh, Result};
+
+/// Cells that have not been checked against a grid.
+pub(crate) struct Columns<const D: usize> {
+    pub(crate) coords: [HostBuffer<u32>; D],
+    pub(crate) levels: HostBuffer<u32>,
+}
+
+/// The rows of [`Columns`] that one task fills.
+pub(crate) struct Rows<'a, const D: usize> {
+    /// The first row's place in the whole.
+    pub(crate) start: usize,
+    pub(crate) coords: [&'a mut [u32]; D],
+    pub(crate) levels: &'a mut [u32],
+}
+
+impl<const D: usize> Rows<'_, D> {
+    pub(crate) fn len(&self) -> usize {
+        self.levels.len()
+    }
+
+    #[inline(always)]
+    pub(crate) fn set(&mut self, row: usize, cell: Cell<D>) {
+        for (column, coord) in self.coords.iter_mut().zip(cell.coords) {
+            column[row] = coord;
+        }
+        self.levels[row] = cell.level;
+    }
+}
+
+impl<const D: usize> Columns<D> {
+    /// Gives each task its number of rows, in order, to fill. The first error wins.
+    pub(crate) fn from_tasks<T: Send>(
+        tasks: Vec<(T, usize)>,
+        fill: impl Fn(T, Rows<'_, D>) -> Result<()> + Send + Sync,
+    ) -> Result<Self> {
+        let len = check_count(tasks.iter().map(|&(_, rows)| rows as u128).sum())?;
+        let mut coords = [(); D].map(|()| HostBuffer::default());
+        for column in &mut coords {
+            *column = HostBuffer::zeroed(len)?;
+        }
+        let mut levels = HostBuffer::zeroed(len)?;
+
+        let mut free_coords = coords.each_mut().map(|column| &mut **column);
+        let mut free_levels = &mut *levels;
+        let parts = tasks.into_iter().map(|(task, rows)| {
+            let start = len - free_levels.len();
+            let coords = free_coords.each_mut().map(|free| take_front(free, rows));
+            (task, Rows { start, coords, levels: take_front(&mut free_levels, rows) })
+        });
+        let outcomes = chunks::map(len, parts, |(task, rows)| fill(task, rows));
+        outcomes.into_iter().collect::<Result<()>>()?;
+        Ok(Self { coords, levels })
+    }
+
+    /// Fills `len` rows in chunks of equal size.
+    pub(crate) fn from_chunks(
+        len: usize,
+        fill: impl Fn(Rows<'_, D>) -> Result<()> + Send + Sync,
+    ) -> Result<Self> {
+        check_count(len as u128)?;
+        let tasks = (0..len).step_by(CHUNK_ROWS).map(|start| ((), CHUNK_ROWS.min(len - start)));
+        Self::from_tasks(tasks.collect(), |(), rows| fill(rows))
+    }
+
+    /// Fills `len` rows with the cell that `cell_in` gives for each.
+    pub(crate) fn from_fn(
+        len: usize,
+        cell_in: impl Fn(usize) -> Result<Cell<D>> + Send + Sync,
+    ) -> Result<Self> {
+        Self::from_chunks(len, |mut rows| {
+            for row in 0..rows.len() {
+                rows.set(row, cell_in(rows.start + row)?);
+            }
+            Ok(())
+        })
+    }
+
+    pub(crate) fn into_mesh(self, grid: Grid<D>) -> Result<Mesh<D>> {
+        Mesh::from_columns(grid, self.coords, self.levels)
+    }
+}
+
+fn take_front<'a>(free: &mut &'a mut [u32], len: usize) -> &'a mut [u32] {
+    let (front, rest) = std::mem::take(free).split_at_mut(len);
+    *free = rest;
+    front
+}

@@ -1,0 +1,59 @@
+use crate::columns::Columns;
+use crate::error::invalid;
+use crate::grid::shape;
+use crate::view::Bounds;
+use crate::{Grid, Mesh, Result};
+
+/// What a mesh file does not say about its coarse grid.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct GridOptions {
+    /// Coarse cells per axis. By default, the smallest grid that holds the cells.
+    ///
+    /// A periodic mesh with holes needs this, as the holes may hide where its axes wrap.
+    pub dims: Option<Vec<u32>>,
+    /// Whether x, y and z wrap around.
+    pub periodic: [bool; 3],
+}
+
+impl GridOptions {
+    /// The grid of the given `dims`, or else of `inferred`.
+    pub(super) fn grid<const D: usize>(
+        &self,
+        inferred: impl FnOnce() -> [u32; D],
+    ) -> Result<Grid<D>> {
+        if self.periodic[D..].contains(&true) {
+            return Err(invalid!("z cannot be periodic: the mesh is 2D"));
+        }
+        let dims = match self.dims.as_deref() {
+            None => inferred(),
+            Some(dims) => dims
+                .try_into()
+                .map_err(|_| invalid!("the mesh is {D}D, but dims is {}", shape(dims)))?,
+        };
+        Grid::new(dims, std::array::from_fn(|axis| self.periodic[axis]))
+    }
+
+    pub(super) fn mesh<const D: usize>(&self, columns: Columns<D>) -> Result<Mesh<D>> {
+        let grid = self.grid(|| {
+            let coords = columns.coords.each_ref().map(|column| &**column);
+            // Clamped, so that a coordinate past the limit is reported with its row.
+            Bounds::of(coords, &columns.levels).coarse.map(|last| last.min(i32::MAX as u32) + 1)
+        })?;
+        let mesh = columns.into_mesh(grid)?;
+        if self.dims.is_none() && self.periodic.contains(&true) && leaves_holes(&mesh) {
+            return Err(invalid!(
+                "the cells leave holes in a {} grid, so the length of a periodic axis is \
+                 unknown: give dims",
+                shape(&grid.dims())
+            ));
+        }
+        Ok(mesh)
+    }
+}
+
+fn leaves_holes<const D: usize>(mesh: &Mesh<D>) -> bool {
+    let view = mesh.view();
+    let volume = |level: &u32| u128::from(1u64 << (D as u32 * (view.max_level() - level)));
+    let covered: u128 = view.levels().iter().map(volume).sum();
+    !view.is_empty() && covered < view.grid().positions(view.max_level()).into()
+}

@@ -1,0 +1,94 @@
+//! Mesh files, result tables and pictures. A file's extension names its format.
+//!
+//! ```
+//! use hashmesh_mesh::files::{self, Format, GridOptions};
+//! use hashmesh_mesh::AnyMesh;
+//!
+//! let text = "Level;I;J\n0;0;0\n1;2;1\n";
+//! let mesh = files::read_from(text.as_bytes(), Format::Csv, &GridOptions::default())?;
+//! let AnyMesh::Two(mesh) = mesh else { panic!("there is no column k") };
+//! assert_eq!(mesh.view().grid().dims(), [2, 1]);
+//! # Ok::<(), hashmesh_mesh::Error>(())
+//! ```
+
+mod atomic;
+mod csv;
+mod format;
+mod grid_options;
+mod npy;
+mod svg;
+mod table;
+mod text;
+mod ubc;
+mod vtu;
+
+use std::fs::File;
+use std::io::{Cursor, Read};
+use std::path::Path;
+
+pub use atomic::write_atomically;
+use flate2::read::MultiGzDecoder;
+pub use format::Format;
+pub use grid_options::GridOptions;
+pub use table::{write_rows, write_table};
+pub use vtu::write_vtu;
+
+use crate::error::invalid;
+use crate::view::COORD_NAMES;
+use crate::{AnyMesh, Error, Mesh, Result};
+
+/// Reads a mesh, which may be gzipped (`mesh.csv.gz`).
+pub fn read(path: impl AsRef<Path>, options: &GridOptions) -> Result<AnyMesh> {
+    let path = path.as_ref();
+    in_file(path, || {
+        let file = File::open(path)?;
+        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz")) {
+            let format = Format::of(&path.with_extension(""), Format::MESH_INPUTS)?;
+            return read_from(MultiGzDecoder::new(file), format, options);
+        }
+        match Format::of(path, Format::MESH_INPUTS)? {
+            Format::Npy if file.metadata()?.is_file() => npy::read(file, options),
+            format => read_from(file, format, options),
+        }
+    })
+}
+
+/// Reads a mesh from a stream, to its end.
+pub fn read_from(mut reader: impl Read, format: Format, options: &GridOptions) -> Result<AnyMesh> {
+    let mut bytes = Vec::new();
+    reader.read_to_end(&mut bytes)?;
+    let text = || encoding_rs::UTF_8.decode(&bytes).0;
+    match format {
+        Format::Npy => npy::read(Cursor::new(&bytes), options),
+        Format::Ubc => ubc::read(&text(), options),
+        Format::Text if ubc::has_head(&text()) => ubc::read(&text(), options),
+        Format::Csv | Format::Text => csv::read(&text(), options),
+        Format::Vtu | Format::Svg => Err(invalid!("a mesh cannot be read from a picture")),
+    }
+}
+
+/// Writes the cells as `.csv` or `.npy`, or a picture of them as `.vtu` or `.svg`.
+///
+/// The file appears whole or not at all. `.csv` and `.npy` do not record the coarse grid.
+pub fn write<const D: usize>(path: impl AsRef<Path>, mesh: &Mesh<D>) -> Result<()> {
+    let (path, view) = (path.as_ref(), mesh.view());
+    match in_file(path, || Format::of(path, Format::MESH_OUTPUTS))? {
+        Format::Vtu => write_vtu(path, view, mesh.placement(), &[]),
+        Format::Svg => write_atomically(path, |file| svg::write(file, view, mesh.placement())),
+        _ => {
+            let names = [&COORD_NAMES[..D], &["level"]].concat();
+            table::write_as(path, &names, view.len(), npy::Element::I32, |rows, values| {
+                for (row, values) in rows.zip(values.chunks_exact_mut(D + 1)) {
+                    let cell = view.cell(row);
+                    values[..D].copy_from_slice(&cell.coords);
+                    values[D] = cell.level;
+                }
+            })
+        }
+    }
+}
+
+/// Adds `path` to any error of `work`.
+fn in_file<T>(path: &Path, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    work().map_err(|cause| Error::File { path: path.to_owned(), cause: Box::new(cause) })
+}

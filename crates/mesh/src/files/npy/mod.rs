@@ -1,0 +1,127 @@
+//! Reads cells from a NumPy array of shape `(N, 3)` or `(N, 4)`.
+
+mod header;
+
+use std::io::{Read, Seek, SeekFrom};
+use std::sync::{Mutex, PoisonError};
+
+use header::Header;
+pub(super) use header::{Element, header};
+
+use super::GridOptions;
+use crate::columns::{Columns, Rows};
+use crate::error::invalid;
+use crate::view::{COORD_NAMES, check_count};
+use crate::{AnyMesh, Result};
+
+pub(super) fn read(mut source: impl Read + Seek + Send, options: &GridOptions) -> Result<AnyMesh> {
+    let header = Header::read(&mut source)?;
+    let [rows, width @ (3 | 4)] = header.shape[..] else {
+        return Err(invalid!(
+            "the array has shape {:?}, but cells are (N, 3) for i, j, level or (N, 4) for \
+             i, j, k, level",
+            header.shape
+        ));
+    };
+    let start = source.stream_position()?;
+    let bytes = source.seek(SeekFrom::End(0))? - start;
+    let array = Array { header, rows, start, bytes, source: Mutex::new(&mut source) };
+    match width {
+        3 => options.mesh(array.columns()?).map(AnyMesh::Two),
+        _ => options.mesh(array.columns()?).map(AnyMesh::Three),
+    }
+}
+
+trait Source: Read + Seek + Send {}
+impl<T: Read + Seek + Send> Source for T {}
+
+struct Array<'a> {
+    header: Header,
+    rows: u64,
+    /// Where the data starts, and how much of it there is.
+    start: u64,
+    bytes: u64,
+    /// Threads take turns to read a chunk, and convert it while it is in their cache.
+    source: Mutex<&'a mut dyn Source>,
+}
+
+impl Array<'_> {
+    fn columns<const D: usize>(&self) -> Result<Columns<D>> {
+        match self.header.element.as_str() {
+            "i1" => self.convert(i8::from_le_bytes),
+            "u1" => self.convert(u8::from_le_bytes),
+            "i2" => self.convert(i16::from_le_bytes),
+            "u2" => self.convert(u16::from_le_bytes),
+            "i4" => self.convert(i32::from_le_bytes),
+            "u4" => self.convert(u32::from_le_bytes),
+            "i8" => self.convert(i64::from_le_bytes),
+            "u8" => self.convert(u64::from_le_bytes),
+            other => Err(invalid!(
+                "the array holds {other:?} values, but cells are integers: if they are whole \
+                 numbers, save array.astype(int)"
+            )),
+        }
+    }
+
+    fn convert<const D: usize, const SIZE: usize, T: Into<i128>>(
+        &self,
+        decode: impl Fn([u8; SIZE]) -> T + Sync,
+    ) -> Result<Columns<D>> {
+        let promised = u128::from(self.rows) * ((D + 1) * SIZE) as u128;
+        if promised != self.bytes.into() {
+            return Err(invalid!(
+                "the header promises {} cells in {promised} bytes, but {} bytes follow it",
+                self.rows,
+                self.bytes
+            ));
+        }
+        Columns::from_chunks(check_count(self.rows.into())?, |rows: Rows<D>| {
+            let (start, len) = (rows.start, rows.len());
+            let bytes = self.chunk::<SIZE>(start as u64, len, D + 1)?;
+            let elements = bytes.as_chunks::<SIZE>().0;
+            let mut first_misfit = None;
+            for (index, column) in rows.coords.into_iter().chain([rows.levels]).enumerate() {
+                let value = |element: &[u8; SIZE]| decode(*element).into();
+                let misfit = if self.header.fortran_order {
+                    narrow(elements[index * len..][..len].iter().map(value), column)
+                } else {
+                    narrow(elements.chunks_exact(D + 1).map(|row| value(&row[index])), column)
+                };
+                let name = if index < D { COORD_NAMES[index] } else { "level" };
+                let misfit = misfit.map(|(row, value)| (start + row, name, value));
+                first_misfit = first_misfit.into_iter().chain(misfit).min();
+            }
+            first_misfit.map_or(Ok(()), |(row, name, value)| {
+                Err(invalid!("row {row}: {name} is {value}, which is out of range"))
+            })
+        })
+    }
+
+    /// Reads `len` rows from row `first`, little-endian and in the file's order of axes.
+    fn chunk<const SIZE: usize>(&self, first: u64, len: usize, width: usize) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; len * width * SIZE];
+        let (pieces, step) = if self.header.fortran_order { (width, 1) } else { (1, width) };
+        let mut source = self.source.lock().unwrap_or_else(PoisonError::into_inner);
+        for (piece, column) in bytes.chunks_exact_mut(len * step * SIZE).zip(0..pieces as u64) {
+            let element = column * self.rows + first * step as u64;
+            source.seek(SeekFrom::Start(self.start + element * SIZE as u64))?;
+            source.read_exact(piece)?;
+        }
+        drop(source);
+        if self.header.big_endian {
+            bytes.as_chunks_mut::<SIZE>().0.iter_mut().for_each(|element| element.reverse());
+        }
+        Ok(bytes)
+    }
+}
+
+/// Stores `values`, and returns the place and value of the first that is no `u32`.
+#[inline]
+fn narrow(values: impl Iterator<Item = i128> + Clone, column: &mut [u32]) -> Option<(usize, i128)> {
+    let mut excess = 0;
+    for (slot, value) in column.iter_mut().zip(values.clone()) {
+        *slot = value as u32;
+        excess |= (value >> 32) as u32;
+    }
+    (excess != 0).then(|| values.enumerate().find(|(_, value)| value >> 32 != 0)).flatten()
+}
