@@ -8,6 +8,40 @@ pub enum Error {
         /// The size asked for.
         bytes: u128,
     },
+    /// The registry would exceed its budget.
+    #[error(
+        "array {name:?} would bring the registry to {bytes} bytes, over its budget of {budget}"
+    )]
+    OverBudget {
+        /// The array.
+        name: String,
+        /// What the registry would hold.
+        bytes: u128,
+        /// What it may hold.
+        budget: u64,
+    },
+    /// The name is taken.
+    #[error("there is already an array named {0:?}")]
+    DuplicateName(String),
+    /// No array has this name.
+    #[error("there is no array named {0:?}")]
+    UnknownName(String),
+    /// The array holds another type.
+    #[error("array {name:?} holds {holds}, not {wanted}")]
+    WrongType {
+        /// The array.
+        name: String,
+        /// Its element type.
+        holds: &'static str,
+        /// The type asked for.
+        wanted: &'static str,
+    },
+    /// The handle's array was removed, or belongs to another registry.
+    #[error("the handle's array was removed, or belongs to another registry")]
+    StaleHandle,
+    /// A mutable borrow of the array would meet another borrow.
+    #[error("array {0:?} is already borrowed")]
+    AlreadyBorrowed(String),
 }
 
 /// The result of a call in this crate.

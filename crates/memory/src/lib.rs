@@ -1,9 +1,29 @@
 //! Huge-page host buffers and a registry of named arrays.
+//!
+//! ```
+//! use hashmesh_memory::Registry;
+//!
+//! let mut fields = Registry::with_budget(1 << 20);
+//! let height = fields.adopt("height", vec![2.0f64, 3.0])?;
+//! let mass = fields.allocate::<f64>("mass", 2)?;
+//!
+//! let mut arrays = fields.borrows();
+//! let (heights, masses) = (arrays.get(height)?, arrays.get_mut(mass)?);
+//! masses.iter_mut().zip(heights).for_each(|(mass, height)| *mass = 1000.0 * height);
+//!
+//! assert_eq!(fields.get(fields.find::<f64>("mass")?)?, [2000.0, 3000.0]);
+//! assert_eq!(fields.report().bytes, 32);
+//! # Ok::<(), hashmesh_memory::Error>(())
+//! ```
 
+mod budget;
 mod error;
 mod host_buffer;
 mod prefetch;
+mod registry;
 
+pub use budget::{default_budget, host_bytes};
 pub use error::{Error, Result};
 pub use host_buffer::HostBuffer;
 pub use prefetch::prefetch;
+pub use registry::{Adopt, ArrayReport, Borrows, Handle, Registry, Report};

@@ -16,10 +16,10 @@ fn run(task: &str, packages: &str, folder: &Path) -> bool {
     let probe = Command::new("python3").arg("-c").arg(format!("import {packages}")).output();
     if !probe.is_ok_and(|probe| probe.status.success()) {
         let note = format!("tests against {packages} (pip install {})", packages.replace(',', ""));
-        let required = std::env::var_os("HASHMESH_REQUIRE_ALL").is_some_and(|value| value == "1");
+        let required = std::env::var_os("HASHMESH_REQUIRE_ALL").is_some();
         assert!(!required, "cannot run {note}");
         // Unlike `eprintln!`, this gets past the test harness's capture.
-        std::io::stderr().write_all(format!("SKIPPED: {note}\n").as_bytes()).unwrap();
+        std::io::stderr().write_all(format!("skipped: {note}\n").as_bytes()).unwrap();
         return false;
     }
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/files/other_tools.py");

@@ -1,0 +1,81 @@
+//! The registry's errors, growth, borrows and accounts.
+
+use hashmesh_memory::{Error, Registry};
+
+#[test]
+fn misuse_is_an_error_and_changes_nothing() {
+    let mut registry = Registry::new();
+    let long = "n".repeat(100_000);
+    let handle = registry.adopt(&long, vec![1u32, 2]).unwrap();
+    let before = registry.report();
+    assert_eq!(registry.allocate::<u8>(&long, 1), Err(Error::DuplicateName(long.clone())));
+    assert_eq!(registry.find::<u32>(&long[1..]), Err(Error::UnknownName(long[1..].into())));
+    assert!(matches!(registry.find::<f32>(&long), Err(Error::WrongType { holds: "u32", .. })));
+    assert!(matches!(registry.allocate::<u64>("huge", usize::MAX), Err(Error::OutOfMemory { .. })));
+    assert!(matches!(registry.resize(handle, usize::MAX / 2), Err(Error::OutOfMemory { .. })));
+    assert_eq!(registry.report(), before);
+    assert_eq!(registry.get(handle).unwrap(), [1, 2]);
+}
+
+#[test]
+fn a_handle_reaches_its_own_array_or_none() {
+    let (mut registry, mut other) = (Registry::new(), Registry::new());
+    let handle = registry.adopt("a", vec![7u32]).unwrap();
+    other.allocate::<u32>("a", 1).unwrap();
+    assert_eq!(other.get(handle), Err(Error::StaleHandle));
+    registry.rename("a", "b").unwrap();
+    assert_eq!(registry.find("b"), Ok(handle));
+    assert!(registry.find::<u32>("a").is_err());
+    registry.remove("b").unwrap();
+    registry.allocate::<u8>("b", 1).unwrap();
+    assert_eq!(registry.get_mut(handle), Err(Error::StaleHandle));
+    assert_eq!(registry.borrows().get(handle), Err(Error::StaleHandle));
+}
+
+#[test]
+fn resizing_matches_a_vec_and_keeps_capacity() {
+    let mut registry = Registry::new();
+    let handle = registry.adopt("a", Vec::<u64>::new()).unwrap();
+    let (mut model, mut capacity) = (Vec::new(), 0);
+    for (step, len) in (1..).zip([0, 3, 10, 2, 9, 11, 14, 0, 200_000, 5, 200_001]) {
+        registry.resize(handle, len).unwrap();
+        model.resize(len, 0);
+        assert_eq!(registry.get(handle).unwrap(), model);
+        let now = registry.report().arrays[0].capacity;
+        assert!(if len <= capacity { now == capacity } else { now >= len.max(capacity * 3 / 2) });
+        capacity = now;
+        registry.get_mut(handle).unwrap().fill(step);
+        model.fill(step);
+    }
+    registry.set_capacity(handle, 1).unwrap();
+    assert_eq!(registry.report().arrays[0].capacity, model.len());
+    assert_eq!(registry.get(handle).unwrap(), model);
+}
+
+#[test]
+fn an_array_is_shared_or_mutable_never_both() {
+    let mut registry = Registry::new();
+    let [a, b] = ["a", "b"].map(|name| registry.adopt(name, vec![2i32]).unwrap());
+    let mut arrays = registry.borrows();
+    let (first, sum) = (arrays.get(a).unwrap(), arrays.get_mut(b).unwrap());
+    assert_eq!(arrays.get_mut(a), Err(Error::AlreadyBorrowed("a".into())));
+    assert_eq!(arrays.get(b), Err(Error::AlreadyBorrowed("b".into())));
+    assert_eq!(arrays.get_mut(b), Err(Error::AlreadyBorrowed("b".into())));
+    sum[0] = first[0] + arrays.get(a).unwrap()[0];
+    assert_eq!(registry.get(b).unwrap(), [4]);
+}
+
+#[test]
+fn the_budget_and_the_peak_count_a_moving_array_twice() {
+    let mut registry = Registry::with_budget(1000);
+    let handle = registry.allocate::<u8>("a", 450).unwrap();
+    assert!(matches!(registry.resize(handle, 551), Err(Error::OverBudget { bytes: 1001, .. })));
+    registry.resize(handle, 500).unwrap();
+    assert!(registry.adopt("b", Vec::<u8>::with_capacity(451)).is_err());
+    assert!(registry.allocate::<u8>("b", 451).is_err());
+    let report = registry.report();
+    assert_eq!((report.bytes, report.peak_bytes), (550, 1000));
+    assert!(report.to_string().contains("a: u8"));
+    registry.remove("a").unwrap();
+    assert_eq!(registry.report().bytes, 0);
+}
