@@ -1,0 +1,58 @@
+//! The rule behind the kind `auto`.
+
+use crate::{Result, Spec};
+
+pub(crate) const AUTO: &str = "auto";
+
+/// `perfect` is chosen up to this many times the bytes of `bucket`. `docs/tables.md` has the
+/// measurements.
+const PERFECT_ALLOWANCE: u128 = 1;
+
+/// The loads to try, in order, when the one asked for is over the budget.
+const TIGHTER_LOADS: [f64; 5] = [0.5, 0.6, 0.7, 0.8, 0.9];
+
+/// Where a table lives.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Side {
+    /// In host memory.
+    Host,
+    /// On an OpenCL device.
+    Device,
+}
+
+/// What `auto` stands for.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Choice {
+    /// The kind's name.
+    pub kind: &'static str,
+    /// The spec to build it with. Only the load can differ from the one given.
+    pub spec: Spec,
+    /// Why, as a sentence for people.
+    pub reason: String,
+}
+
+pub(crate) fn choose(spec: &Spec, bytes: impl Fn(&str, &Spec) -> Result<u128>) -> Result<Choice> {
+    let mut compact = *spec;
+    for load in TIGHTER_LOADS {
+        if load > compact.load && spec.afford(bytes("bucket", &compact)?).is_err() {
+            compact.load = load;
+        }
+    }
+    let bucket = bytes("bucket", &compact)?;
+    let mut reason = "the key range is not known".to_owned();
+    if let Some(range) = spec.key_range {
+        let perfect = bytes("perfect", spec)?;
+        reason =
+            format!("a slot for each of {range} keys takes {perfect} bytes, and buckets {bucket}");
+        if perfect <= bucket
+            || perfect <= PERFECT_ALLOWANCE * bucket && spec.afford(perfect).is_ok()
+        {
+            return Ok(Choice { kind: "perfect", spec: *spec, reason });
+        }
+    }
+    if compact.load != spec.load {
+        reason += &format!("; the memory budget raises the load to {}", compact.load);
+    }
+    Ok(Choice { kind: "bucket", spec: compact, reason })
+}

@@ -1,0 +1,91 @@
+//! A device table's calls on device buffers.
+
+use hashmesh_device::{Arg, Buffer, Event, args};
+
+use crate::error::same_length;
+use crate::{Counts, DeviceTable, Error, OnDuplicate, ProbeStats, Result, Word};
+
+impl<K: Word, V: Word> DeviceTable<K, V> {
+    /// Queues the writing of each key's value to `values`, or `absent` for a key that is not stored.
+    pub fn get_all(&self, keys: &Buffer<K>, absent: V, values: &Buffer<V>) -> Result<Event> {
+        same_length(keys.len(), values.len())?;
+        // SAFETY: there is a value for each key.
+        unsafe { self.launch("get_all", keys.len(), &args![keys, Arg::value(absent), values]) }
+    }
+
+    /// Queues the writing of 1 to `found` for each key that is stored, and 0 for the others.
+    pub fn contains_all(&self, keys: &Buffer<K>, found: &Buffer<u8>) -> Result<Event> {
+        same_length(keys.len(), found.len())?;
+        // SAFETY: there is a flag for each key.
+        unsafe { self.launch("contains_all", keys.len(), &args![keys, found]) }
+    }
+
+    /// Stores the pairs, replacing old values, and waits.
+    pub fn insert_all(&mut self, keys: &Buffer<K>, values: &Buffer<V>) -> Result<Counts> {
+        self.insert_batch(keys, values, OnDuplicate::Replace)
+    }
+
+    /// Stores the pairs whose keys are not there, and waits.
+    pub fn insert_all_if_absent(&mut self, keys: &Buffer<K>, values: &Buffer<V>) -> Result<Counts> {
+        self.insert_batch(keys, values, OnDuplicate::Keep)
+    }
+
+    pub(super) fn insert_batch(
+        &mut self,
+        keys: &Buffer<K>,
+        values: &Buffer<V>,
+        on_duplicate: OnDuplicate,
+    ) -> Result<Counts> {
+        same_length(keys.len(), values.len())?;
+        self.make_room(keys.len())?;
+        let (len, keep) = (self.len.take(), u32::from(on_duplicate == OnDuplicate::Keep));
+        // SAFETY: there is a value for each key.
+        unsafe { self.launch("insert_all", keys.len(), &args![keys, values, keep]) }?;
+        let new = self.status.take()?;
+        self.len = len.map(|len| len + new);
+        Ok(Counts::of(new, keys.len()))
+    }
+
+    /// Removes the keys, waits, and returns how many entries that removed.
+    pub fn remove_all(&mut self, keys: &Buffer<K>) -> Result<usize> {
+        // An unchecked failure would hide the count.
+        self.check()?;
+        // SAFETY: the kernel reads each key.
+        unsafe { self.launch("remove_all", keys.len(), &args![keys]) }?;
+        let removed = self.status.take()?;
+        self.len = self.len.map(|len| len - removed);
+        self.removed += removed;
+        Ok(removed)
+    }
+
+    /// Every key, in no particular order, and the values in the same order.
+    pub fn entries(&self) -> Result<(Buffer<K>, Buffer<V>)> {
+        let (device, len) = (self.device(), self.len()?);
+        let room = u32::try_from(len).map_err(|_| Error::TooManySlots { slots: len as u128 })?;
+        let (keys, values, listed) =
+            (device.buffer(len)?, device.buffer(len)?, device.upload(&[0u32])?);
+        let args = args![room, &listed, &keys, &values];
+        // SAFETY: the kernel writes at most `room` keys and values.
+        unsafe { self.launch("list_entries", self.layout.slots as usize, &args) }?;
+        Ok((keys, values))
+    }
+
+    /// Collision statistics for the stored entries and for `queries`.
+    pub fn probe_stats(&self, queries: &Buffer<K>) -> Result<ProbeStats> {
+        let mut stats = ProbeStats::default();
+        for [_, probes] in self.probe_all(&self.entries()?.0)? {
+            stats.writes.record(probes);
+        }
+        for [found, probes] in self.probe_all(queries)? {
+            stats.record_query(found != 0, probes);
+        }
+        Ok(stats)
+    }
+
+    fn probe_all(&self, keys: &Buffer<K>) -> Result<Vec<[u32; 2]>> {
+        let results = self.device().buffer(keys.len())?;
+        // SAFETY: there is a result for each key.
+        unsafe { self.launch("probe_all", keys.len(), &args![keys, &results]) }?;
+        Ok(results.to_vec()?)
+    }
+}

@@ -1,0 +1,43 @@
+//! The words through which a table's kernels report to the host.
+
+use hashmesh_device::{Buffer, Device};
+
+use crate::{Error, Result};
+
+/// The failure bits of `prelude.cl`.
+const FAILURES: [(u32, Error); 3] =
+    [(2, Error::Full), (4, Error::KeyOutOfRange), (8, Error::SentinelValue)];
+
+/// Failure bits, then the low and high words of a tally.
+///
+/// The tally is never reset, which saves a command in every batch. Reading takes the difference.
+pub struct Status {
+    pub words: Buffer<u32>,
+    tally: u64,
+}
+
+impl Status {
+    pub fn new(device: &Device) -> Result<Self> {
+        let words = device.buffer(3)?;
+        words.fill(0)?;
+        Ok(Self { words, tally: 0 })
+    }
+
+    /// Waits for the queue. Returns what was tallied since the last call, or the failure since then.
+    pub fn take(&mut self) -> Result<usize> {
+        let mut words = [0; 3];
+        self.words.read(0, &mut words)?;
+        let [failures, low, high] = words;
+        let before = std::mem::replace(&mut self.tally, u64::from(high) << 32 | u64::from(low));
+        let Some((_, error)) = FAILURES.into_iter().find(|(bit, _)| failures & bit != 0) else {
+            return Ok(self.tally.wrapping_sub(before) as usize);
+        };
+        self.forget_failures()?;
+        Err(error)
+    }
+
+    pub fn forget_failures(&self) -> Result<()> {
+        self.words.fill_range(0..1, 0)?;
+        Ok(())
+    }
+}

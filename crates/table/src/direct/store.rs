@@ -1,0 +1,183 @@
+use std::hint::select_unpredictable;
+
+use hashmesh_memory::{HostBuffer, prefetch};
+use rayon::prelude::*;
+
+use super::BITS;
+use super::shared::SharedSlots;
+use super::slots::{AHEAD, Slots, fetch_ahead, slot_of};
+use crate::host::threads::{select_owned, threads_for, zero};
+use crate::{HostStore, Inserted, OnDuplicate, Result, Word, Writer};
+
+/// The keys that a thread picks its own from at a time.
+const BLOCK: usize = 2048;
+
+pub struct DirectStore<V, const HAS_BITS: bool> {
+    values: HostBuffer<V>,
+    bits: HostBuffer<u32>,
+    /// `None` after writes that were not counted.
+    len: Option<usize>,
+}
+
+type Exclusive<'a, V, const HAS_BITS: bool> = Slots<&'a mut [V], &'a mut [u32], HAS_BITS>;
+
+impl<V: Word, const HAS_BITS: bool> DirectStore<V, HAS_BITS> {
+    pub fn new(slots: usize) -> Result<Self> {
+        let bits = HostBuffer::zeroed(if HAS_BITS { slots.div_ceil(BITS) } else { 0 })?;
+        Ok(Self { values: HostBuffer::zeroed(slots)?, bits, len: Some(0) })
+    }
+
+    #[inline(always)]
+    fn slots(&self) -> Slots<&[V], &[u32], HAS_BITS> {
+        Slots { values: &self.values, bits: &self.bits }
+    }
+
+    #[inline(always)]
+    fn slots_mut(&mut self) -> Exclusive<'_, V, HAS_BITS> {
+        Slots { values: &mut self.values, bits: &mut self.bits }
+    }
+
+    /// Calls `edit(slots, slot, index)` for each key, and counts the calls that return true.
+    #[inline(always)]
+    fn edit_all<K: Word>(
+        &mut self,
+        keys: &[K],
+        threads: usize,
+        edit: impl Fn(&mut Exclusive<V, HAS_BITS>, usize, usize) -> Result<bool> + Sync,
+    ) -> Result<usize> {
+        let mut whole = self.slots_mut();
+        if threads == 1 || whole.values.is_empty() {
+            let mut count = 0;
+            for (index, &key) in keys.iter().enumerate() {
+                fetch_ahead(whole.values.as_ptr(), keys, index);
+                count += usize::from(edit(&mut whole, slot_of(key), index)?);
+            }
+            return Ok(count);
+        }
+        let (slots, share) =
+            (whole.values.len(), whole.values.len().div_ceil(threads * BITS) * BITS);
+        let mut bits = whole.bits.chunks_mut(share / BITS);
+        let parts = whole.values.chunks_mut(share);
+        let parts: Vec<_> =
+            parts.map(|values| Slots { values, bits: bits.next().unwrap_or_default() }).collect();
+        let edit_part = |(part, mut own): (usize, Exclusive<V, HAS_BITS>)| {
+            let first = part * share;
+            // The last thread also takes the keys past the range, so that they are reported.
+            let last = if first + share < slots { (first + share - 1) as u64 } else { u64::MAX };
+            let (mut count, mut indices) = (0, [0; BLOCK]);
+            for (block, keys) in keys.chunks(BLOCK).enumerate() {
+                let owned = select_owned(keys, first as u64..=last, &mut indices);
+                let slot = |index: u16| slot_of(keys[usize::from(index)]) - first;
+                for (position, &index) in owned.iter().enumerate() {
+                    if let Some(&later) = owned.get(position + AHEAD) {
+                        prefetch(own.values.as_ptr().wrapping_add(slot(later)));
+                    }
+                    count += usize::from(edit(
+                        &mut own,
+                        slot(index),
+                        block * BLOCK + usize::from(index),
+                    )?);
+                }
+            }
+            Ok(count)
+        };
+        parts.into_par_iter().enumerate().map(edit_part).sum()
+    }
+
+    fn insert_on<K: Word>(
+        &mut self,
+        threads: usize,
+        keys: &[K],
+        values: &[V],
+        on_duplicate: OnDuplicate,
+    ) -> Result<usize> {
+        let len = self.len.take();
+        let new = self.edit_all(keys, threads, |slots, slot, index| {
+            slots.insert(slot, values[index], on_duplicate)
+        })?;
+        self.len = len.map(|len| len + new);
+        Ok(new)
+    }
+}
+
+impl<K: Word, V: Word, const HAS_BITS: bool> HostStore<K, V> for DirectStore<V, HAS_BITS> {
+    fn len(&self) -> usize {
+        self.len.unwrap_or_else(|| self.slots().count())
+    }
+
+    fn bytes(&self) -> usize {
+        self.values.bytes() + self.bits.bytes()
+    }
+
+    fn clear(&mut self) {
+        match self.len.replace(0) {
+            Some(0) => {}
+            _ if HAS_BITS => zero(&mut self.bits),
+            _ => zero(&mut self.values),
+        }
+    }
+
+    fn get(&self, key: K) -> Option<V> {
+        let (found, value) = self.slots().read(slot_of(key));
+        found.then_some(value)
+    }
+
+    fn insert(&mut self, key: K, value: V, on_duplicate: OnDuplicate) -> Result<Inserted> {
+        let is_new = self.slots_mut().insert(slot_of(key), value, on_duplicate)?;
+        self.len = self.len.map(|len| len + usize::from(is_new));
+        Ok(Inserted::of(is_new, on_duplicate))
+    }
+
+    fn remove(&mut self, key: K) -> Option<V> {
+        let value = self.slots_mut().remove(slot_of(key))?;
+        self.len = self.len.map(|len| len - 1);
+        Some(value)
+    }
+
+    fn iter(&self) -> Box<dyn Iterator<Item = (K, V)> + '_> {
+        let slots = self.slots();
+        Box::new((0..self.values.len()).filter_map(move |slot| {
+            let (found, value) = slots.read(slot);
+            found.then_some((K::truncate(slot as u64), value))
+        }))
+    }
+
+    fn probes(&self, _key: K) -> Option<u32> {
+        Some(1)
+    }
+
+    fn get_chunk(&self, keys: &[K], absent: V, values: &mut [V]) {
+        self.slots()
+            .read_all(keys, values, |found, value| select_unpredictable(found, value, absent));
+    }
+
+    fn contains_chunk(&self, keys: &[K], found: &mut [bool]) {
+        self.slots().read_all(keys, found, |found, _| found);
+    }
+
+    fn insert_chunk(
+        &mut self,
+        keys: &[K],
+        values: &[V],
+        on_duplicate: OnDuplicate,
+    ) -> Result<usize> {
+        self.insert_on(1, keys, values, on_duplicate)
+    }
+
+    fn insert_all(&mut self, keys: &[K], values: &[V], on_duplicate: OnDuplicate) -> Result<usize> {
+        self.insert_on(threads_for(keys.len()), keys, values, on_duplicate)
+    }
+
+    fn remove_all(&mut self, keys: &[K]) -> usize {
+        let remove = |slots: &mut Exclusive<V, HAS_BITS>, slot, _| Ok(slots.remove(slot).is_some());
+        let removed =
+            self.edit_all(keys, threads_for(keys.len()), remove).expect("removing cannot fail");
+        self.len = self.len.map(|len| len - removed);
+        removed
+    }
+
+    fn writer(&mut self) -> Result<Box<dyn Writer<K, V> + '_>> {
+        self.len = None;
+        Ok(Box::new(SharedSlots::new(self.slots_mut())))
+    }
+}

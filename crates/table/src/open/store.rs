@@ -1,0 +1,227 @@
+use std::fmt;
+
+use hashmesh_memory::HostBuffer;
+
+use super::block::{FEW_KEYS, with_baseline};
+use super::edit::{Edit, Remove, edit_all};
+use super::group::Group;
+use super::lookup::{Answer, Presence, ValueOr, query_all};
+use super::shape::{SPARE_GROUPS, Shape, is_marker, needs_rebuild};
+use super::shared::SharedGroups;
+use super::{Hash, Probe, Storage};
+use crate::error::same_length;
+use crate::host::Locked;
+use crate::host::threads::{threads_for, zero};
+use crate::{Error, HostStore, Inserted, OnDuplicate, Result, Spec, Word, Writer};
+
+/// The host side of [`OpenAddressing`](super::OpenAddressing). Its calls are those of [`HostStore`].
+pub struct OpenStore<K: Word, V: Word, H, P, S: Storage> {
+    shape: Shape<H, P>,
+    groups: HostBuffer<Group<K, V, S>>,
+    len: usize,
+    /// The slots that are marked as removed.
+    removed: usize,
+}
+
+impl<K: Word, V: Word, H: Hash, P: Probe, S: Storage> OpenStore<K, V, H, P, S> {
+    const SLOTS: usize = Group::<K, V, S>::SLOTS;
+
+    /// Makes an empty table.
+    pub fn new(spec: &Spec) -> Result<Self> {
+        let shape = Shape::new(spec, Self::SLOTS)?;
+        let groups = shape.groups + SPARE_GROUPS;
+        spec.afford(u128::from(groups) * size_of::<Group<K, V, S>>() as u128)?;
+        Ok(Self { shape, groups: HostBuffer::zeroed(groups as usize)?, len: 0, removed: 0 })
+    }
+
+    /// The value of `key`. `on_probe` is called for each group looked in.
+    #[inline(always)]
+    fn find(&self, key: K, mut on_probe: impl FnMut()) -> Option<V> {
+        let (groups, (home, key)) = (&*self.groups, self.shape.locate(key));
+        self.shape.walk(
+            home,
+            key,
+            #[inline(always)]
+            |group| {
+                on_probe();
+                let group = &groups[group];
+                match with_baseline!(simd => group.matches(simd, key)) {
+                    0 => (!group.is_full()).then_some(None),
+                    matches => Some(Some(group.value(matches.trailing_zeros()))),
+                }
+            },
+        )?
+    }
+
+    /// Whether the edit added or removed an entry, or `None` if no group settled it.
+    #[inline(always)]
+    fn edit_one<E: Edit<V>>(&mut self, edit: E, key: K, item: E::Item) -> Option<bool> {
+        let (groups, (home, key)) = (&mut *self.groups, self.shape.locate(key));
+        self.shape.walk(
+            home,
+            key,
+            #[inline(always)]
+            |group| {
+                let step = with_baseline!(simd => edit.apply(simd, &mut groups[group], key, item));
+                (!step.goes_on).then_some(step.counts)
+            },
+        )
+    }
+
+    fn query<A: Answer<V>>(&self, keys: &[K], answer: A, results: &mut [A::Result]) {
+        if keys.len() >= FEW_KEYS {
+            return query_all(self.shape, &self.groups, keys, answer, results);
+        }
+        for (&key, result) in keys.iter().zip(results) {
+            let value = self.get(key);
+            *result = answer.of(value.is_some(), value.unwrap_or(V::ZERO));
+        }
+    }
+
+    fn insert_on(
+        &mut self,
+        threads: usize,
+        keys: &[K],
+        values: &[V],
+        on_duplicate: OnDuplicate,
+    ) -> Result<usize> {
+        same_length(keys.len(), values.len())?;
+        self.make_room(keys.len())?;
+        let before = self.len;
+        let rest;
+        let (keys, values) = if keys.len() < FEW_KEYS {
+            (keys, values)
+        } else {
+            rest = edit_all(self.shape, &mut self.groups, threads, on_duplicate, keys, values);
+            self.len += rest.count;
+            (&*rest.keys, &*rest.items)
+        };
+        for (&key, &value) in keys.iter().zip(values) {
+            self.insert(key, value, on_duplicate)?;
+        }
+        Ok(self.len - before)
+    }
+
+    #[inline(always)]
+    fn make_room(&mut self, incoming: usize) -> Result<()> {
+        let slots = u64::from(self.shape.groups) * Self::SLOTS as u64;
+        if needs_rebuild(slots, self.len, self.removed, incoming) { self.rebuild() } else { Ok(()) }
+    }
+
+    /// Reclaims the slots of removed entries.
+    #[cold]
+    fn rebuild(&mut self) -> Result<()> {
+        let (keys, values): (Vec<K>, Vec<V>) = self.iter().unzip();
+        // Not `clear`: a caller may hold a lock, under which rayon must not run other tasks.
+        bytemuck::fill_zeroes(&mut self.groups);
+        (self.len, self.removed) = (0, 0);
+        self.insert_chunk(&keys, &values, OnDuplicate::Replace).map(drop)
+    }
+}
+
+impl<K: Word, V: Word, H: Hash, P: Probe, S: Storage> HostStore<K, V> for OpenStore<K, V, H, P, S> {
+    fn len(&self) -> usize {
+        self.len
+    }
+
+    fn bytes(&self) -> usize {
+        self.groups.bytes()
+    }
+
+    fn clear(&mut self) {
+        zero(&mut self.groups);
+        (self.len, self.removed) = (0, 0);
+    }
+
+    #[inline]
+    fn get(&self, key: K) -> Option<V> {
+        self.find(key, || ())
+    }
+
+    #[inline]
+    fn insert(&mut self, key: K, value: V, on_duplicate: OnDuplicate) -> Result<Inserted> {
+        self.make_room(1)?;
+        let Some(is_new) = self.edit_one(on_duplicate, key, value) else { return Err(Error::Full) };
+        self.len += usize::from(is_new);
+        Ok(Inserted::of(is_new, on_duplicate))
+    }
+
+    fn remove(&mut self, key: K) -> Option<V> {
+        let value = self.get(key)?;
+        if is_marker(key) {
+            // No probe passes through a spare group, so its slot is free again at once.
+            self.groups[self.shape.locate(key).0 as usize].set_key(0, K::ZERO);
+        } else {
+            self.edit_one(Remove, key, ());
+            self.removed += 1;
+        }
+        self.len -= 1;
+        Some(value)
+    }
+
+    fn iter(&self) -> Box<dyn Iterator<Item = (K, V)> + '_> {
+        Box::new(self.groups.iter().enumerate().flat_map(move |(index, group)| {
+            let used = (0..Self::SLOTS as u32).filter(|&slot| !is_marker(group.key(slot)));
+            used.map(move |slot| (self.shape.original(index, group.key(slot)), group.value(slot)))
+        }))
+    }
+
+    fn probes(&self, key: K) -> Option<u32> {
+        let mut probes = 0;
+        self.find(key, || probes += 1);
+        Some(probes)
+    }
+
+    fn get_chunk(&self, keys: &[K], absent: V, values: &mut [V]) {
+        self.query(keys, ValueOr(absent), values);
+    }
+
+    fn contains_chunk(&self, keys: &[K], found: &mut [bool]) {
+        self.query(keys, Presence, found);
+    }
+
+    fn insert_chunk(
+        &mut self,
+        keys: &[K],
+        values: &[V],
+        on_duplicate: OnDuplicate,
+    ) -> Result<usize> {
+        self.insert_on(1, keys, values, on_duplicate)
+    }
+
+    fn insert_all(&mut self, keys: &[K], values: &[V], on_duplicate: OnDuplicate) -> Result<usize> {
+        self.insert_on(threads_for(keys.len()), keys, values, on_duplicate)
+    }
+
+    fn remove_all(&mut self, keys: &[K]) -> usize {
+        let before = self.len;
+        // `Remove` must not mark a spare group, so their keys go first.
+        for marker in [K::ZERO, K::MAX] {
+            if self.get(marker).is_some() && keys.contains(&marker) {
+                self.remove(marker);
+            }
+        }
+        let (threads, nothing) = (threads_for(keys.len()), vec![(); keys.len()]);
+        let rest = edit_all(self.shape, &mut self.groups, threads, Remove, keys, &nothing);
+        self.len -= rest.count;
+        self.removed += rest.count;
+        for key in rest.keys {
+            self.remove(key);
+        }
+        before - self.len
+    }
+
+    fn writer(&mut self) -> Result<Box<dyn Writer<K, V> + '_>> {
+        if rayon::current_num_threads() == 1 {
+            return Ok(Box::new(Locked::new(self)));
+        }
+        self.make_room(usize::MAX)?;
+        Ok(Box::new(SharedGroups::new(self.shape, &mut self.groups, &mut self.len)))
+    }
+}
+
+impl<K: Word, V: Word, H, P, S: Storage> fmt::Debug for OpenStore<K, V, H, P, S> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("OpenStore").field("len", &self.len).finish_non_exhaustive()
+    }
+}

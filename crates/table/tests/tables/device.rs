@@ -1,0 +1,71 @@
+//! What only device tables do: move, serve other kernels, and mirror their host twins.
+
+use hashmesh_device::{args, for_tests};
+use hashmesh_table::{Error, Factory, Spec};
+
+use crate::subject::{DIRECT, OPEN, Subject, counting, scattered};
+
+const USER_KERNEL: &str = "
+    kernel void triple(TABLE_PARAMS, uint count) {
+        uint n = get_global_id(0);
+        if (n < count) table_write(TABLE_ARGS, n, 3 * n);
+    }";
+
+#[test]
+fn tables_move_between_host_and_device() {
+    let Some(device) = for_tests() else { return };
+    let (spec, keys) = (Spec::new(500).with_key_range(500), counting::<u64>(0..400));
+    for kind in [&DIRECT[..], &OPEN].concat() {
+        let mut host = Factory::default().host::<u64, u64>(kind, &spec).unwrap();
+        host.insert_all(&keys, &scattered(400)).unwrap();
+        host.remove_all(&keys[100..200]);
+        let moved = host.to_device(&device).unwrap();
+        assert_eq!(moved.kind(), kind);
+        let estimate = Factory::default().device_bytes::<u64, u64>(kind, &spec);
+        assert_eq!(estimate, Ok(moved.bytes() as u128));
+        let (back, entries) = (moved.to_host().unwrap(), Subject::Host(host).entries());
+        assert_eq!(Subject::Device(moved).entries(), entries);
+        assert_eq!(Subject::Host(back).entries(), entries);
+    }
+    let host_only = Factory::default().host::<u32, u32>("hashbrown", &spec).unwrap();
+    assert_eq!(host_only.to_device(&device).unwrap_err(), Error::HostOnly("hashbrown".to_owned()));
+}
+
+#[test]
+fn other_kernels_write_and_their_failures_are_reported() {
+    let Some(device) = for_tests() else { return };
+    let spec = Spec::new(100).with_load(1.0).with_key_range(100);
+    for kind in [&DIRECT[..], &OPEN].concat() {
+        let mut table = Factory::default().device::<u32, u32>(kind, &spec, &device).unwrap();
+        let program = device.program(&[table.source(), USER_KERNEL].concat(), "").unwrap();
+        let write = |table: &mut hashmesh_table::DeviceTable<u32, u32>, count: u32| {
+            let args = [&table.write_args().unwrap()[..], &args![count]].concat();
+            // SAFETY: the kernel touches only the table.
+            unsafe { program.kernel("triple").unwrap().launch(count as usize, 32, &args) }.unwrap();
+            table.check()
+        };
+        assert_eq!((write(&mut table, 100), table.len()), (Ok(()), Ok(100)));
+        assert_eq!(table.remove_all(&device.upload(&counting(0..50)).unwrap()), Ok(50));
+        assert_eq!(write(&mut table, 100), Ok(()), "{kind}");
+        let failure = if OPEN.contains(&kind) { Error::Full } else { Error::KeyOutOfRange };
+        assert_eq!((write(&mut table, 200), table.check()), (Err(failure), Ok(())));
+        let entries = Subject::Device(table).entries();
+        assert!((0..100).all(|key| entries[&key] == 3 * key), "{kind}");
+    }
+}
+
+#[test]
+fn twins_place_keys_alike() {
+    let Some(device) = for_tests() else { return };
+    let (spec, keys) = (Spec::new(150).with_load(0.9).with_seed(9), scattered::<u64>(150));
+    for kind in OPEN {
+        let mut host = Factory::default().host::<u64, u64>(kind, &spec).unwrap();
+        let mut twin = host.to_device(&device).unwrap();
+        for &key in &keys {
+            assert_eq!(host.insert(key, 0), twin.insert(key, 0));
+        }
+        let writes = host.probe_stats(&[]).unwrap().writes;
+        assert!(writes.longest() > 2, "{kind} must collide for this to compare anything");
+        assert_eq!(Subject::Device(twin).probe_stats(&[]).unwrap().writes, writes, "{kind}");
+    }
+}

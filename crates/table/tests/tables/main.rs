@@ -1,0 +1,11 @@
+//! Every kind, on both sides, against `std::collections::HashMap` and the contract.
+//!
+//! One binary, so that the tests share compiled kernels.
+
+mod contract;
+#[cfg(feature = "opencl")]
+mod device;
+mod factory;
+mod model;
+mod subject;
+mod threads;

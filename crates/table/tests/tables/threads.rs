@@ -1,0 +1,84 @@
+//! Host batches and writers on several threads.
+
+use std::collections::HashMap;
+
+use hashmesh_table::{Error, Factory, Spec, Table, Word};
+use rayon::prelude::*;
+
+use crate::subject::{OPEN, Subject, all_kinds, counting, scattered};
+
+const RANGE: usize = 100_000;
+
+/// Calls `test` with each kind, in pools of one thread and of several, and with repeating keys.
+fn with_each_table<K: Word, V: Word>(test: impl Fn(Table<K, V>, &[K], &[V]) + Sync) {
+    let repeating = |key: &u64| K::truncate((key >> 20) % RANGE as u64);
+    let keys: Vec<K> = scattered(150_000).iter().map(repeating).collect();
+    let spec = Spec::new(RANGE).with_load(0.95).with_key_range(RANGE as u64);
+    for threads in [1, 5] {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        for kind in all_kinds() {
+            pool.install(|| {
+                test(Factory::default().host(kind, &spec).unwrap(), &keys, &counting(0..keys.len()))
+            });
+        }
+    }
+}
+
+fn batches_act_in_order<K: Word, V: Word>() {
+    with_each_table::<K, V>(|mut table, keys, values| {
+        let pairs = || keys.iter().copied().zip(values.iter().copied());
+        let first: HashMap<K, V> = pairs().rev().collect();
+        assert_eq!(table.insert_all_if_absent(keys, values).unwrap().new, first.len());
+        assert!(table.iter().collect::<HashMap<_, _>>() == first, "{table:?}");
+
+        let mut last: HashMap<K, V> = pairs().collect();
+        assert_eq!(table.insert_all(keys, values).unwrap().new, 0);
+        let doomed = &keys[..90_000];
+        assert_eq!(
+            table.remove_all(doomed),
+            doomed.iter().filter_map(|key| last.remove(key)).count()
+        );
+
+        let (table, queries) = (Subject::Host(table), counting(0..RANGE));
+        let expected = queries.iter().map(|key| last.get(key).copied());
+        assert!(table.get_all(&queries).into_iter().eq(expected), "{table:?}");
+    });
+}
+
+#[test]
+fn batches_act_in_order_on_any_number_of_threads() {
+    batches_act_in_order::<u32, u32>();
+    batches_act_in_order::<u64, u64>();
+}
+
+#[test]
+fn threads_write_at_once() {
+    with_each_table::<u64, u32>(|mut table, keys, values| {
+        table.insert_all(&keys[..5000], &values[..5000]).unwrap();
+        table.remove_all(&keys[..5000]);
+        let writer = table.writer().unwrap();
+        let chunks = keys.par_chunks(3000).zip(values.par_chunks(3000));
+        chunks.try_for_each(|(keys, values)| writer.write(keys, values)).unwrap();
+        assert!(matches!(writer.write(&[1], &[]), Err(Error::LengthMismatch { .. })));
+        drop(writer);
+
+        let entries = Subject::Host(table).entries();
+        assert!(keys.iter().all(|key| keys[entries[key] as usize] == *key));
+        assert!(entries.iter().all(|(&key, &value)| keys[value as usize] == key));
+    });
+}
+
+#[test]
+fn threads_report_a_full_table_and_a_key_out_of_range() {
+    let (keys, spec) = (scattered::<u64>(100_000), Spec::new(500).with_key_range(500));
+    rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap().install(|| {
+        for kind in all_kinds().into_iter().filter(|&kind| kind != "hashbrown") {
+            let error = if OPEN.contains(&kind) { Error::Full } else { Error::KeyOutOfRange };
+            let mut table = Factory::default().host::<u64, u64>(kind, &spec).unwrap();
+            table.insert(7, 8).unwrap();
+            assert_eq!(table.writer().unwrap().write(&keys, &keys), Err(error.clone()), "{kind}");
+            assert_eq!(table.insert_all(&keys, &keys), Err(error), "{kind}");
+            assert_eq!(Subject::Host(table).entries()[&7], 8);
+        }
+    });
+}

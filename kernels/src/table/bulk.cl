@@ -1,0 +1,75 @@
+// The kernels behind a device table's batch calls: a work-item for each key or slot.
+
+// After the failure bits, the status words hold a 64-bit count that only ever grows.
+#define TALLY_LOW 1
+#define TALLY_HIGH 2
+
+// Adds every work-item's `count` to the tally, with one global atomic for the group.
+TABLE_FUNCTION void tally(volatile global uint *table_status, local uint *sum, uint count) {
+    if (get_local_id(0) == 0) *sum = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (count) atomic_add(sum, count);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (get_local_id(0) == 0 && *sum) {
+        uint before = atomic_add(table_status + TALLY_LOW, *sum);
+        if (before + *sum < before) atomic_inc(table_status + TALLY_HIGH);
+    }
+}
+
+kernel void insert_all(TABLE_PARAMS, ulong count, global const table_key *keys,
+                       global const table_value *values, uint keep) {
+    local uint sum;
+    size_t index = get_global_id(0);
+    uint mode = keep ? TABLE_KEEP : TABLE_REPLACE;
+    bool is_new = index < count && table_put(TABLE_ARGS, keys[index], values[index], mode) == TABLE_NEW;
+    tally(table_status, &sum, is_new);
+}
+
+kernel void remove_all(TABLE_PARAMS, ulong count, global const table_key *keys) {
+    local uint sum;
+    size_t index = get_global_id(0);
+    tally(table_status, &sum, index < count && kind_remove(TABLE_ARGS, keys[index]));
+}
+
+kernel void get_all(TABLE_PARAMS, ulong count, global const table_key *keys, table_value absent,
+                    global table_value *values) {
+    size_t index = get_global_id(0);
+    if (index < count) values[index] = table_get_or(TABLE_ARGS, keys[index], absent);
+}
+
+kernel void contains_all(TABLE_PARAMS, ulong count, global const table_key *keys, global uchar *found) {
+    size_t index = get_global_id(0);
+    if (index < count) found[index] = table_contains(TABLE_ARGS, keys[index]);
+}
+
+// Writes whether each key is stored, and the probes taken to tell.
+kernel void probe_all(TABLE_PARAMS, ulong count, global const table_key *keys, global uint2 *results) {
+    size_t index = get_global_id(0);
+    if (index >= count) return;
+    table_value value;
+    uint probes = 0;
+    uint found = kind_find(TABLE_ARGS, keys[index], &value, &probes);
+    results[index] = (uint2)(found, probes);
+}
+
+kernel void count_entries(TABLE_PARAMS, ulong slots) {
+    local uint sum;
+    table_key key;
+    table_value value;
+    size_t slot = get_global_id(0);
+    tally(table_status, &sum, slot < slots && kind_entry(TABLE_ARGS, slot, &key, &value));
+}
+
+// Packs the entries into arrays of `room` elements. `*listed` starts at 0.
+kernel void list_entries(TABLE_PARAMS, ulong slots, uint room, global uint *listed,
+                         global table_key *keys, global table_value *values) {
+    table_key key;
+    table_value value;
+    size_t slot = get_global_id(0);
+    if (slot >= slots || !kind_entry(TABLE_ARGS, slot, &key, &value)) return;
+    uint index = atomic_inc(listed);
+    if (index < room) {
+        keys[index] = key;
+        values[index] = value;
+    }
+}

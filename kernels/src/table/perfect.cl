@@ -1,0 +1,19 @@
+// A presence bit for each slot, in words after the slots.
+
+#define PERFECT_WORD(key) ((global uint *)(DIRECT_SLOTS + DIRECT_RANGE) + (key) / 32)
+#define PERFECT_BIT(key) (1u << ((uint)(key) % 32))
+
+TABLE_FUNCTION bool direct_is_used(TABLE_PARAMS, table_key key) {
+    return *PERFECT_WORD(key) & PERFECT_BIT(key);
+}
+
+TABLE_FUNCTION uint kind_insert(TABLE_PARAMS, table_key key, table_value value, uint mode) {
+    if (key >= DIRECT_RANGE) return TABLE_KEY_OUT_OF_RANGE;
+    bool existed = atomic_or(PERFECT_WORD(key), PERFECT_BIT(key)) & PERFECT_BIT(key);
+    if (mode != TABLE_KEEP || !existed) table_store(DIRECT_SLOTS + key, ~value, mode);
+    return existed ? TABLE_EXISTED : TABLE_NEW;
+}
+
+TABLE_FUNCTION bool kind_remove(TABLE_PARAMS, table_key key) {
+    return key < DIRECT_RANGE && (atomic_and(PERFECT_WORD(key), ~PERFECT_BIT(key)) & PERFECT_BIT(key));
+}

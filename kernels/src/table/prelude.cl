@@ -1,0 +1,63 @@
+// Types and macros for every table. TABLE_KEY_BYTES, TABLE_VALUE_BYTES, TABLE_ATOMICS64 and
+// TABLE_PTX (whether inline PTX compiles) are defined before this.
+
+#if TABLE_ATOMICS64
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#endif
+
+#if TABLE_KEY_BYTES == 4
+typedef uint table_key;
+#define TABLE_KEY_ATOMIC(operation) atomic_##operation
+#else
+typedef ulong table_key;
+#define TABLE_KEY_ATOMIC(operation) atom_##operation
+#endif
+
+#if TABLE_VALUE_BYTES == 4
+typedef uint table_value;
+#define TABLE_VALUE_ATOMIC(operation) atomic_##operation
+#else
+typedef ulong table_value;
+#define TABLE_VALUE_ATOMIC(operation) atom_##operation
+#endif
+
+// A table in a parameter list, and the same table in a call.
+#define TABLE_PARAMS global uint *table_words, volatile global uint *table_status, ulong4 table_constants
+#define TABLE_ARGS table_words, table_status, table_constants
+
+// What an insert did. The failures are bits, which collect in the first status word.
+#define TABLE_NEW 0
+#define TABLE_EXISTED 1
+#define TABLE_FULL 2
+#define TABLE_KEY_OUT_OF_RANGE 4
+#define TABLE_SENTINEL_VALUE 8
+
+// What an insert does with a key that is there. TABLE_WRITE replaces, and promises that no other
+// work-item has the key and that only a failure matters in the result.
+#define TABLE_REPLACE 0
+#define TABLE_KEEP 1
+#define TABLE_WRITE 2
+
+#define TABLE_FUNCTION static inline __attribute__((always_inline, unused))
+
+// Stores a value, where work-items with the same key may be storing theirs.
+TABLE_FUNCTION void table_store(global table_value *place, table_value value, uint mode) {
+#if TABLE_PTX || (TABLE_VALUE_BYTES == 8 && !TABLE_ATOMICS64)
+    // PTX defines a volatile store as a relaxed atomic one.
+    *(volatile global table_value *)place = value;
+#else
+    if (mode == TABLE_WRITE) *place = value;
+    else TABLE_VALUE_ATOMIC(xchg)(place, value);
+#endif
+}
+
+// A kind defines these four. One launch only inserts, only removes or only reads.
+
+// Whether `key` is stored; if so, sets `*value`. Adds the probes that it takes to `*probes`.
+TABLE_FUNCTION bool kind_find(TABLE_PARAMS, table_key key, table_value *value, uint *probes);
+// Returns TABLE_NEW to exactly one of the work-items that insert a new key.
+TABLE_FUNCTION uint kind_insert(TABLE_PARAMS, table_key key, table_value value, uint mode);
+// Returns true to exactly one of the work-items that remove a stored key.
+TABLE_FUNCTION bool kind_remove(TABLE_PARAMS, table_key key);
+// Whether `slot` holds an entry; if so, sets `*key` and `*value`.
+TABLE_FUNCTION bool kind_entry(TABLE_PARAMS, ulong slot, table_key *key, table_value *value);

@@ -1,0 +1,20 @@
+// A slot of 0, the inverse of the all-ones value, is empty.
+
+TABLE_FUNCTION bool direct_is_used(TABLE_PARAMS, table_key key) {
+    return DIRECT_SLOTS[key] != 0;
+}
+
+TABLE_FUNCTION uint kind_insert(TABLE_PARAMS, table_key key, table_value value, uint mode) {
+    if (key >= DIRECT_RANGE) return TABLE_KEY_OUT_OF_RANGE;
+    if (~value == 0) return TABLE_SENTINEL_VALUE;
+    global table_value *slot = DIRECT_SLOTS + key;
+    table_value held = 0;
+    if (mode == TABLE_WRITE) *slot = ~value;
+    else if (mode == TABLE_KEEP) held = TABLE_VALUE_ATOMIC(cmpxchg)(slot, (table_value)0, ~value);
+    else held = TABLE_VALUE_ATOMIC(xchg)(slot, ~value);
+    return held ? TABLE_EXISTED : TABLE_NEW;
+}
+
+TABLE_FUNCTION bool kind_remove(TABLE_PARAMS, table_key key) {
+    return key < DIRECT_RANGE && TABLE_VALUE_ATOMIC(xchg)(DIRECT_SLOTS + key, (table_value)0) != 0;
+}
