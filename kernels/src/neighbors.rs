@@ -1,1 +1,18 @@
-//! Sources of the neighbour methods.
+//! Sources of the neighbour methods. Each needs `DIM` defined as 2 or 3, and [`MESH`] before it.
+
+/// Cells and directions, the range check, and the floor.
+pub const MESH: &str = include_str!("neighbors/mesh.cl");
+/// A bare array behind the two table functions that the patterns call.
+pub const ARRAY: &str = include_str!("neighbors/array.cl");
+/// The classic patterns. They follow [`ARRAY`] or a table's source.
+pub const PATTERNS: &str = include_str!("neighbors/patterns.cl");
+/// The index and its kernels. They need `KEY_BITS` defined as 32 or 64.
+pub const INDEX: &str = concat!(
+    include_str!("neighbors/tiles.cl"),
+    include_str!("neighbors/check.cl"),
+    include_str!("neighbors/table.cl"),
+    include_str!("neighbors/adjacency.cl"),
+    include_str!("neighbors/locate.cl"),
+);
+/// The prefix sum from list lengths to offsets. It needs nothing before it.
+pub const SCAN: &str = include_str!("neighbors/scan.cl");

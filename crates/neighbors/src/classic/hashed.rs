@@ -1,0 +1,125 @@
+//! Runs a classic pattern over any store, a batch of keys at a time.
+
+use std::ops::Range;
+
+use fearless_simd::{Level, dispatch};
+use hashmesh_mesh::MeshView;
+
+use super::patterns::{Finest, Writes};
+use crate::columns::Columns;
+use crate::parallel::{self, Chunks, batches};
+use crate::{NONE, Result};
+
+const BATCH: usize = 256;
+
+/// One thread's way of storing rows under keys.
+pub trait Writer {
+    /// Stores consecutive rows, one for each key.
+    fn put_each(&mut self, keys: &[u64], first_row: u32);
+
+    /// Stores one row under `len` consecutive keys.
+    fn put_run(&mut self, key: u64, len: u32, row: u32);
+
+    /// Stores whatever it still holds, and reports any failure.
+    fn finish(self) -> Result<()>;
+}
+
+/// Has every cell write its positions.
+pub fn write<P: Writes, W: Writer, const D: usize>(
+    mesh: MeshView<D>,
+    workers: usize,
+    writer: impl Fn() -> W + Sync,
+) -> Result<()> {
+    let (finest, simd) = (Finest::new(&mesh.grid(), mesh.max_level()), Level::new());
+    let chunks = Chunks::new(mesh.len(), workers);
+    let outcomes = parallel::map_pieces(0..workers, workers, |_| {
+        let mut writer = writer();
+        for rows in &chunks {
+            dispatch!(simd, _ => write_rows::<P, D>(mesh, finest, rows, &mut writer));
+        }
+        writer.finish()
+    });
+    outcomes.into_iter().collect()
+}
+
+#[inline(always)]
+fn write_rows<P: Writes, const D: usize>(
+    mesh: MeshView<D>,
+    finest: Finest<D>,
+    rows: Range<usize>,
+    writer: &mut impl Writer,
+) {
+    let mut corners = [0; BATCH];
+    for rows in batches(rows, BATCH) {
+        let len = rows.len().min(BATCH);
+        let cells = Columns::new(mesh, rows.start, len);
+        for (n, corner) in corners[..len].iter_mut().enumerate() {
+            *corner = finest.key(finest.square(cells.get(n)).corner);
+        }
+        writer.put_each(&corners[..len], rows.start as u32);
+        // Most cells are of the finest level and done. A mask skips them without a branch for each.
+        for word in batches(0..len, 64) {
+            let is_wide = |n: usize| u64::from(cells.get(n).level < finest.level) << (n % 64);
+            let mut wide = word.clone().fold(0, |bits, n| bits | is_wide(n));
+            while wide != 0 {
+                let n = word.start + wide.trailing_zeros() as usize;
+                wide &= wide - 1;
+                let row = (rows.start + n) as u32;
+                P::runs(&finest, finest.square(cells.get(n)), |key, len| {
+                    writer.put_run(key, len, row)
+                });
+            }
+        }
+    }
+}
+
+/// Fills the table. `get` gives the row under each key, or [`NONE`].
+pub fn read<P: Writes, const D: usize>(
+    mesh: MeshView<D>,
+    workers: usize,
+    get: impl Fn(&[u64], &mut [u32]) + Sync,
+    out: &mut [u32],
+) {
+    let (finest, simd) = (Finest::new(&mesh.grid(), mesh.max_level()), Level::new());
+    parallel::for_each_rows(out, 2 * D, workers, |rows, out| {
+        dispatch!(simd, _ => read_rows::<P, D>(mesh, finest, rows, &get, out));
+    });
+}
+
+#[inline(always)]
+fn read_rows<P: Writes, const D: usize>(
+    mesh: MeshView<D>,
+    finest: Finest<D>,
+    rows: Range<usize>,
+    get: &impl Fn(&[u64], &mut [u32]),
+    out: &mut [u32],
+) {
+    let mut keys = [[[0; 2]; D]; BATCH];
+    let (mut pending, mut found) = ([0u16; 6 * BATCH], [0; 6 * BATCH]);
+    for (rows, out) in batches(rows, BATCH).zip(out.chunks_mut(2 * D * BATCH)) {
+        let len = rows.len().min(BATCH);
+        let cells = Columns::new(mesh, rows.start, len);
+        for (n, keys) in keys[..len].iter_mut().enumerate() {
+            let square = finest.square(cells.get(n));
+            for (face, key) in keys.as_flattened_mut().iter_mut().enumerate() {
+                *key = P::read(&finest, square, face, 0);
+            }
+        }
+        let keys = &mut keys.as_flattened_mut().as_flattened_mut()[..out.len()];
+        get(keys, out);
+        for attempt in (1..3).filter(|_| P::SPARSE) {
+            let mut misses = 0;
+            for (entry, &row) in (0..).zip(out.iter()) {
+                pending[misses] = entry;
+                misses += usize::from(row == NONE);
+            }
+            let entries = || pending[..misses].iter().map(|&entry| usize::from(entry));
+            for (key, entry) in keys.iter_mut().zip(entries()) {
+                let square = finest.square(cells.get(entry / (2 * D)));
+                *key = P::read(&finest, square, entry % (2 * D), attempt);
+            }
+            get(&keys[..misses], &mut found[..misses]);
+            entries().zip(&found).for_each(|(entry, &row)| out[entry] = row);
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! The hash patterns of neigh2d, on a device.
+
+use hashmesh_device::{Arg, Buffer, Event, Program, args};
+use hashmesh_kernels::neighbors::PATTERNS;
+use hashmesh_table::{DeviceTable, Factory, Spec};
+
+use super::mesh::DeviceMesh;
+use super::programs::{Programs, Unit, launch, with_mesh};
+use crate::options::serves;
+use crate::profile::timed;
+use crate::{NONE, Pattern, Profile, Result};
+
+/// A table, and the patterns compiled over it for one dimension.
+pub struct TableStore {
+    table: DeviceTable<u64, u32>,
+    program: Program,
+    dim: usize,
+}
+
+/// One call of a pattern.
+pub struct Run<'a, const D: usize> {
+    pattern: Pattern,
+    mesh: &'a DeviceMesh<D>,
+    out: &'a Buffer<u32>,
+}
+
+impl<'a, const D: usize> Run<'a, D> {
+    /// # Safety
+    ///
+    /// `pattern` must take a table and accept `mesh`, and `out` must have a row for each cell.
+    pub unsafe fn new(pattern: Pattern, mesh: &'a DeviceMesh<D>, out: &'a Buffer<u32>) -> Self {
+        Self { pattern, mesh, out }
+    }
+
+    pub fn on_array(&self, programs: &mut Programs, array: &mut Buffer<u32>) -> Result<Profile> {
+        let program = programs.get(Unit::Array { dim: D })?;
+        let positions = self.mesh.grid().positions(self.mesh.max_level());
+        let positions = usize::try_from(positions).unwrap_or(usize::MAX);
+        let mut profile = Profile::default();
+        timed(&mut profile.allocate, || array.ensure_len(positions))?;
+        profile.scratch_bytes = positions * size_of::<u32>();
+        let sparse = self.pattern == Pattern::Corner;
+        let clear = array.fill_range(0..if sparse { positions } else { 0 }, NONE)?;
+        let array = args![&*array];
+        let (write, read) = (self.write(&program, &array)?, self.read(&program, &array)?);
+        self.finish(profile, [clear, write, read])
+    }
+
+    pub fn on_table(
+        &self,
+        held: &mut Option<TableStore>,
+        factory: &Factory,
+        kind: &str,
+        spec: &Spec,
+    ) -> Result<Profile> {
+        let (device, mut profile) = (self.mesh.device(), Profile::default());
+        let reusable =
+            held.take().filter(|store| store.dim == D && serves(store.table.spec(), spec));
+        let (clear, store) = match reusable {
+            Some(mut store) => (store.table.clear()?, store),
+            None => {
+                let table = timed(&mut profile.allocate, || factory.device(kind, spec, device))?;
+                let program = with_mesh(device, D, &[table.source(), PATTERNS])?;
+                (Event::default(), TableStore { table, program, dim: D })
+            }
+        };
+        let TableStore { table, program, .. } = held.insert(store);
+        profile.scratch_bytes = table.bytes();
+        let write = self.write(program, &table.write_args()?)?;
+        let read = self.read(program, &table.read_args())?;
+        table.check()?;
+        self.finish(profile, [clear, write, read])
+    }
+
+    fn write(&self, program: &Program, store: &[Arg]) -> Result<Event> {
+        let kernel = format!("write_{}", self.pattern.name());
+        // SAFETY: an array has every finest position, and a table tests its keys.
+        unsafe { launch(program, &kernel, self.mesh.len(), &[&self.mesh.args(), store]) }
+    }
+
+    fn read(&self, program: &Program, store: &[Arg]) -> Result<Event> {
+        let kernel = if self.pattern == Pattern::Corner { "read_corner" } else { "read_adjacent" };
+        // SAFETY: on a mesh that the pattern accepts it reads only inside the grid, and `out` has
+        // a row for each cell.
+        unsafe {
+            launch(program, kernel, self.mesh.len(), &[&self.mesh.args(), store, &args![self.out]])
+        }
+    }
+
+    fn finish(&self, profile: Profile, [clear, write, read]: [Event; 3]) -> Result<Profile> {
+        self.mesh.device().finish()?;
+        let (clear, write, read) = (clear.duration()?, write.duration()?, read.duration()?);
+        Ok(Profile { clear, write, read, ..profile })
+    }
+}

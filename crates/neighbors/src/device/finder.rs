@@ -1,0 +1,117 @@
+//! Runs any method on a device.
+
+use hashmesh_device::{Buffer, Device, args};
+
+use super::classic::{Run, TableStore};
+use super::index::{DeviceIndex, DeviceScratch};
+use super::mesh::{CheckedDeviceMesh, DeviceMesh};
+use super::programs::{Programs, Unit, launch};
+use crate::error::check_output;
+use crate::{Method, Options, Pattern, Profile, Result};
+
+/// `seven` beats the index while its array takes at most this many positions for each cell.
+const SEVEN_COMPRESSION: u64 = 4;
+
+/// The twin of [`Finder`](crate::Finder) on a device. Its calls wait until the result is complete.
+///
+/// The first call of a method compiles its kernels, which the device then keeps for the process.
+pub struct DeviceFinder {
+    method: Method,
+    options: Options,
+    scratch: DeviceScratch,
+    array: Buffer<u32>,
+    table: Option<TableStore>,
+}
+
+impl DeviceFinder {
+    /// Fails if the method or its table has no device side, or as [`Finder::new`](crate::Finder::new).
+    pub fn new(device: &Device, method: &Method, options: Options) -> Result<Self> {
+        options.validate(method)?;
+        if matches!(method.pattern(), Pattern::Brute | Pattern::KdTree)
+            || method.table().is_some_and(|kind| !options.factory.has_device_side(kind))
+        {
+            return Err(method.unsupported("runs only on the host"));
+        }
+        let (scratch, array) = (DeviceScratch::new(device)?, device.buffer(0)?);
+        Ok(Self { method: method.clone(), options, scratch, array, table: None })
+    }
+
+    /// As [`Finder::check`](crate::Finder::check).
+    pub fn check<'a, const D: usize>(
+        &mut self,
+        cells: &'a DeviceMesh<D>,
+    ) -> Result<CheckedDeviceMesh<'a, D>> {
+        Ok(DeviceIndex::new(cells, &mut self.scratch)?.mesh())
+    }
+
+    /// As [`Finder::check_and_find`](crate::Finder::check_and_find).
+    pub fn check_and_find<const D: usize>(
+        &mut self,
+        cells: &DeviceMesh<D>,
+        out: &mut Buffer<u32>,
+    ) -> Result<Profile> {
+        let index = DeviceIndex::new(cells, &mut self.scratch)?;
+        let mesh = index.mesh();
+        match self.method.pattern() {
+            Pattern::Auto | Pattern::Tiles => index.profiled_table_into(out),
+            _ => self.find(&mesh, out),
+        }
+    }
+
+    /// As [`Finder::accepts`](crate::Finder::accepts).
+    pub fn accepts<const D: usize>(&self, mesh: &CheckedDeviceMesh<D>) -> Result<()> {
+        let Self { method, options, .. } = self;
+        method.accept(D, &mesh.facts)?;
+        let positions = mesh.cells.grid().positions(mesh.cells.max_level());
+        let needed = match (method.pattern().takes_table(), method.table()) {
+            (false, _) => return Ok(()),
+            (true, None) => u128::from(positions) * size_of::<u32>() as u128,
+            (true, Some(kind)) => {
+                let spec = options.spec(method, D, &mesh.facts, positions);
+                options.factory.device_bytes::<u64, u32>(kind, &spec)?
+            }
+        };
+        let info = self.array.device().info();
+        let budget = options.memory_budget.unwrap_or(info.memory / 2).min(info.max_allocation);
+        method.within_budget(needed, budget)
+    }
+
+    /// As [`Finder::find`](crate::Finder::find). The phases are timed by the device's clock.
+    pub fn find<const D: usize>(
+        &mut self,
+        mesh: &CheckedDeviceMesh<D>,
+        out: &mut Buffer<u32>,
+    ) -> Result<Profile> {
+        let cells = mesh.cells;
+        check_output(out.len(), cells.len() * 2 * D)?;
+        self.accepts(mesh)?;
+        let positions = cells.grid().positions(cells.max_level());
+        let seven_wins =
+            D == 2 && mesh.facts.regular() && positions <= SEVEN_COMPRESSION * cells.len() as u64;
+        let pattern = match self.method.pattern() {
+            Pattern::Auto if seven_wins => Pattern::Seven,
+            Pattern::Auto | Pattern::Tiles => {
+                return DeviceIndex::of_checked(*mesh, &mut self.scratch)?.profiled_table_into(out);
+            }
+            pattern => pattern,
+        };
+        // SAFETY: `new` refused the other patterns; the mesh and the output are accepted above.
+        let run = unsafe { Run::new(pattern, cells, out) };
+        match self.method.table() {
+            None => run.on_array(&mut self.scratch.programs, &mut self.array),
+            Some(kind) => {
+                let spec = self.options.spec(&self.method, D, &mesh.facts, positions);
+                run.on_table(&mut self.table, &self.options.factory, kind, &spec)
+            }
+        }
+    }
+}
+
+/// The twin of [`floor`](crate::floor) on a device. It waits until the result is complete.
+pub fn device_floor<const D: usize>(cells: &DeviceMesh<D>, out: &mut Buffer<u32>) -> Result<()> {
+    check_output(out.len(), cells.len() * 2 * D)?;
+    let program = Programs::new(cells.device()).get(Unit::Mesh { dim: D })?;
+    // SAFETY: `out` has a row for each cell.
+    unsafe { launch(&program, "write_floor", cells.len(), &[&cells.args(), &args![&*out]]) }?;
+    Ok(cells.device().finish()?)
+}

@@ -1,0 +1,176 @@
+//! The index on a device: its memory, the table and point location.
+
+use hashmesh_device::{Arg, Buffer, Device, Event, args};
+
+use super::mesh::{CheckedDeviceMesh, DeviceMesh};
+use super::programs::{Programs, launch};
+use super::tiles::{Built, TileMemory};
+use crate::error::check_output;
+use crate::{Domain, Profile, Result};
+
+/// The memory behind a [`DeviceIndex`]. Keep it between calls, and they allocate nothing large.
+#[derive(Debug)]
+pub struct DeviceScratch {
+    pub(super) programs: Programs,
+    pub(super) tiles: TileMemory,
+    /// The cells of each level, then faults, then jumps.
+    pub(super) counters: Buffer<u32>,
+    pub(super) uplinks: Buffer<u32>,
+    pub(super) lengths: Buffer<u32>,
+}
+
+impl DeviceScratch {
+    /// Allocates almost nothing, and compiles nothing yet.
+    pub fn new(device: &Device) -> Result<Self> {
+        Ok(Self {
+            programs: Programs::new(device),
+            tiles: TileMemory::new(device)?,
+            counters: device.buffer(34)?,
+            uplinks: device.buffer(0)?,
+            lengths: device.buffer(0)?,
+        })
+    }
+
+    /// The device memory that it holds.
+    pub fn bytes(&self) -> usize {
+        self.tiles.bytes() + self.uplinks.bytes() + self.lengths.bytes()
+    }
+}
+
+/// The twin of [`Index`](crate::Index) on a device, with the same results.
+///
+/// Results stay on the device. Calls queue their work, and reading a buffer waits for it.
+#[derive(Debug)]
+pub struct DeviceIndex<'mesh, 'scratch, const D: usize> {
+    mesh: CheckedDeviceMesh<'mesh, D>,
+    built: Built,
+    pub(super) scratch: &'scratch mut DeviceScratch,
+}
+
+impl<'mesh, 'scratch, const D: usize> DeviceIndex<'mesh, 'scratch, D> {
+    /// Indexes and checks the cells. A duplicate or an overlap is an error that names two rows.
+    pub fn new(cells: &'mesh DeviceMesh<D>, scratch: &'scratch mut DeviceScratch) -> Result<Self> {
+        let (built, facts) = scratch.check(cells)?;
+        Ok(Self::with(CheckedDeviceMesh { cells, facts }, built, scratch))
+    }
+
+    /// Indexes cells that are checked already.
+    pub fn of_checked(
+        mesh: CheckedDeviceMesh<'mesh, D>,
+        scratch: &'scratch mut DeviceScratch,
+    ) -> Result<Self> {
+        let DeviceScratch { programs, tiles, .. } = scratch;
+        let built = tiles.build(programs, mesh.cells, mesh.facts.tiles, u32::MAX)?;
+        Ok(Self::with(mesh, built, scratch))
+    }
+
+    fn with(
+        mesh: CheckedDeviceMesh<'mesh, D>,
+        mut built: Built,
+        scratch: &'scratch mut DeviceScratch,
+    ) -> Self {
+        built.shape.levels =
+            mesh.facts.levels().map(|(level, cells)| u32::from(cells > 0) << level).sum();
+        Self { mesh, built, scratch }
+    }
+
+    /// The cells, and what the check found.
+    pub fn mesh(&self) -> CheckedDeviceMesh<'mesh, D> {
+        self.mesh
+    }
+
+    /// As [`Index::table_into`](crate::Index::table_into).
+    pub fn table_into(&self, out: &mut Buffer<u32>) -> Result<()> {
+        self.queue_table(out).map(drop)
+    }
+
+    /// Writes the table, waits for it, and accounts for that and the build.
+    pub(super) fn profiled_table_into(&self, out: &mut Buffer<u32>) -> Result<Profile> {
+        let reads = self.queue_table(out)?;
+        self.device().finish()?;
+        let Built { profile, clears, write, .. } = &self.built;
+        let total = |events: &[Event]| events.iter().map(Event::duration).sum::<Result<_, _>>();
+        Ok(Profile {
+            clear: total(clears)?,
+            write: write.duration()?,
+            read: total(&reads)?,
+            ..*profile
+        })
+    }
+
+    fn queue_table(&self, out: &Buffer<u32>) -> Result<[Event; 2]> {
+        check_output(out.len(), self.len() * 2 * D)?;
+        let out = args![out];
+        // SAFETY: `out` has a row for each cell. The second kernel follows rows that the first wrote.
+        unsafe {
+            if self.mesh.facts.regular() {
+                return Ok([self.launch("read_regular", self.len(), &out)?, Event::default()]);
+            }
+            let uplinks = self.launch("read_uplinks", self.len(), &out)?;
+            Ok([
+                uplinks,
+                self.launch_plain("offer_downlinks", self.len(), &[&self.mesh.cells.args(), &out])?,
+            ])
+        }
+    }
+
+    /// As [`Index::locate`](crate::Index::locate).
+    pub fn locate(&self, positions: &Buffer<[u32; D]>, out: &mut Buffer<u32>) -> Result<()> {
+        check_output(out.len(), positions.len())?;
+        let args = args![out.len() as u64, positions, &*out];
+        // SAFETY: both buffers have `count` elements, and the kernel tests each position's range.
+        unsafe { self.launch("locate_positions", out.len(), &args) }.map(drop)
+    }
+
+    /// As [`Index::locate_physical`](crate::Index::locate_physical). It needs double precision.
+    pub fn locate_physical(
+        &self,
+        domain: &Domain<D>,
+        points: &Buffer<[f64; D]>,
+        out: &mut Buffer<u32>,
+    ) -> Result<()> {
+        check_output(out.len(), points.len())?;
+        let args = args![out.len() as u64, points, &*out, Arg::value([domain.lower, domain.upper])];
+        // SAFETY: both buffers have `count` elements, and the kernel tests each position's range.
+        unsafe { self.launch("locate_points", out.len(), &args) }.map(drop)
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.mesh.cells.len()
+    }
+
+    pub(super) fn device(&self) -> &Device {
+        self.mesh.cells.device()
+    }
+
+    /// Launches a kernel that takes the mesh, the tiles and then `rest`.
+    ///
+    /// # Safety
+    ///
+    /// The buffers in `rest` must be as long as the kernel takes them to be.
+    pub(super) unsafe fn launch(
+        &self,
+        name: &str,
+        work_items: usize,
+        rest: &[Arg],
+    ) -> Result<Event> {
+        let (mesh, tiles) = (self.mesh.cells.args(), self.scratch.tiles.args(self.built.shape));
+        // SAFETY: the tiles were built from this mesh, and the caller answers for the rest.
+        unsafe { self.launch_plain(name, work_items, &[&mesh, &tiles, rest]) }
+    }
+
+    /// Launches a kernel of the index's program with only the arguments given.
+    ///
+    /// # Safety
+    ///
+    /// The buffers must be as long as the kernel takes them to be.
+    pub(super) unsafe fn launch_plain(
+        &self,
+        name: &str,
+        work_items: usize,
+        args: &[&[Arg]],
+    ) -> Result<Event> {
+        // SAFETY: the caller answers for the buffers.
+        unsafe { launch(&self.built.program, name, work_items, args) }
+    }
+}

@@ -1,0 +1,147 @@
+//! Cells in device memory.
+
+use bytemuck::{Pod, Zeroable};
+use hashmesh_device::{Arg, Buffer, Device, args};
+use hashmesh_mesh::{Grid, MAX_CELLS, MeshView};
+
+use super::programs::{Programs, Unit, launch};
+use crate::{Error, Facts, NONE, Result};
+
+/// The twin of the kernels' `Mesh`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Scalars {
+    dims: [u32; 3],
+    periodic: u32,
+    max_level: u32,
+    cells: u32,
+}
+
+/// Cells on a device that are known to lie inside their grid.
+///
+/// It owns its buffers, so that nothing changes them while kernels rely on that.
+#[derive(Debug)]
+pub struct DeviceMesh<const D: usize> {
+    grid: Grid<D>,
+    coords: [Buffer<u32>; D],
+    levels: Buffer<u32>,
+    max_level: u32,
+}
+
+impl<const D: usize> DeviceMesh<D> {
+    /// Copies the cells to `device`.
+    pub fn upload(device: &Device, view: MeshView<D>) -> Result<Self> {
+        let coords = view
+            .coords()
+            .iter()
+            .map(|column| device.upload(column))
+            .collect::<Result<Vec<_>, _>>()?;
+        let coords = coords.try_into().expect("there is one buffer for each axis");
+        let levels = device.upload(view.levels())?;
+        Ok(Self { grid: view.grid(), coords, levels, max_level: view.max_level() })
+    }
+
+    /// Takes the arrays `i, j[, k]` and `level` that are on a device already, and checks their
+    /// ranges there. An error names the first bad row, and comes with the buffers.
+    #[expect(clippy::type_complexity, reason = "the error hands the arguments back")]
+    pub fn from_buffers(
+        grid: Grid<D>,
+        coords: [Buffer<u32>; D],
+        levels: Buffer<u32>,
+    ) -> Result<Self, Box<(Error, [Buffer<u32>; D], Buffer<u32>)>> {
+        let mesh = Self { grid, coords, levels, max_level: grid.max_level() };
+        match mesh.deepest_level() {
+            Ok(max_level) => Ok(Self { max_level, ..mesh }),
+            Err(error) => Err(Box::new((error, mesh.coords, mesh.levels))),
+        }
+    }
+
+    fn deepest_level(&self) -> Result<u32> {
+        if self.len() <= MAX_CELLS && self.coords.iter().all(|column| column.len() == self.len()) {
+            let program = Programs::new(self.device()).get(Unit::Mesh { dim: D })?;
+            let deepest = self.device().upload(&[0])?;
+            // SAFETY: the columns have one length, and the kernel indexes nothing by their values.
+            unsafe {
+                launch(&program, "check_ranges", self.len(), &[&self.args(), &args![&deepest]])
+            }?;
+            let level = deepest.to_vec()?[0];
+            if level != NONE {
+                return Ok(level);
+            }
+        }
+        self.on_host(|view| Ok(view.max_level()))
+    }
+
+    /// Gives the buffers back, for the next step to change.
+    pub fn into_buffers(self) -> ([Buffer<u32>; D], Buffer<u32>) {
+        (self.coords, self.levels)
+    }
+
+    /// The coarse grid.
+    pub fn grid(&self) -> Grid<D> {
+        self.grid
+    }
+
+    /// The number of cells.
+    pub fn len(&self) -> usize {
+        self.levels.len()
+    }
+
+    /// Whether there are no cells.
+    pub fn is_empty(&self) -> bool {
+        self.levels.is_empty()
+    }
+
+    /// The deepest level of any cell, or 0 if there is none.
+    pub fn max_level(&self) -> u32 {
+        self.max_level
+    }
+
+    /// The device that holds the cells.
+    pub fn device(&self) -> &Device {
+        self.levels.device()
+    }
+
+    /// Reads the cells back, so that the host's checks can name the rows at fault.
+    pub(super) fn on_host<T>(&self, inspect: impl FnOnce(MeshView<D>) -> Result<T>) -> Result<T> {
+        let coords = self.coords.iter().map(Buffer::to_vec).collect::<Result<Vec<_>, _>>()?;
+        let columns = std::array::from_fn(|axis| &coords[axis][..]);
+        inspect(MeshView::new(self.grid, columns, &self.levels.to_vec()?)?)
+    }
+
+    /// The arguments for `MESH_PARAMS`.
+    pub(super) fn args(&self) -> [Arg<'_>; 5] {
+        let scalars = Scalars {
+            dims: padded(self.grid.dims()),
+            periodic: (0..D).map(|axis| u32::from(self.grid.periodic()[axis]) << axis).sum(),
+            max_level: self.max_level,
+            cells: self.len() as u32,
+        };
+        let coords = &self.coords;
+        args![Arg::value(scalars), &coords[0], &coords[1], &coords[D - 1], &self.levels]
+    }
+}
+
+/// Kernels' structs have room for three axes.
+pub(super) fn padded<const D: usize>(values: [u32; D]) -> [u32; 3] {
+    std::array::from_fn(|axis| values.get(axis).copied().unwrap_or(1))
+}
+
+/// Cells on a device that are known to have no duplicates and no overlaps.
+#[derive(Debug, Clone, Copy)]
+pub struct CheckedDeviceMesh<'a, const D: usize> {
+    pub(super) cells: &'a DeviceMesh<D>,
+    pub(super) facts: Facts,
+}
+
+impl<'a, const D: usize> CheckedDeviceMesh<'a, D> {
+    /// The cells.
+    pub fn cells(&self) -> &'a DeviceMesh<D> {
+        self.cells
+    }
+
+    /// What the check found.
+    pub fn facts(&self) -> Facts {
+        self.facts
+    }
+}

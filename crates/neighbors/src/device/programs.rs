@@ -1,0 +1,75 @@
+//! Compiles the kernels on first use, and launches them.
+
+use std::collections::HashMap;
+
+use hashmesh_device::{Arg, Device, Event, Kernel, Program};
+use hashmesh_kernels::neighbors as sources;
+
+use crate::Result;
+
+pub const GROUP_SIZE: usize = 256;
+
+/// One compiled form of the sources.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Unit {
+    Mesh { dim: usize },
+    Array { dim: usize },
+    Index { dim: usize, key_bits: u32 },
+    Scan,
+}
+
+/// Remembers programs by unit, which spares each call the hashing of their source.
+#[derive(Debug)]
+pub struct Programs {
+    pub device: Device,
+    compiled: HashMap<Unit, Program>,
+}
+
+impl Programs {
+    pub fn new(device: &Device) -> Self {
+        Self { device: device.clone(), compiled: HashMap::new() }
+    }
+
+    pub fn get(&mut self, unit: Unit) -> Result<Program> {
+        if let Some(program) = self.compiled.get(&unit) {
+            return Ok(program.clone());
+        }
+        let program = match unit {
+            Unit::Mesh { dim } => with_mesh(&self.device, dim, &[]),
+            Unit::Array { dim } => {
+                with_mesh(&self.device, dim, &[sources::ARRAY, sources::PATTERNS])
+            }
+            Unit::Index { dim, key_bits } => {
+                let width = format!("#define KEY_BITS {key_bits}\n");
+                with_mesh(&self.device, dim, &[&width, sources::INDEX])
+            }
+            Unit::Scan => Ok(self.device.program(sources::SCAN, "")?),
+        }?;
+        Ok(self.compiled.entry(unit).or_insert(program).clone())
+    }
+}
+
+/// Compiles `parts` after the definitions of cells in `dim` dimensions.
+pub fn with_mesh(device: &Device, dim: usize, parts: &[&str]) -> Result<Program> {
+    Ok(device.program(&(sources::MESH.to_owned() + &parts.concat()), &format!("-DDIM={dim}"))?)
+}
+
+pub fn group_size(kernel: &Kernel) -> usize {
+    GROUP_SIZE.min(kernel.max_group_size())
+}
+
+/// Launches a kernel with the arguments of `groups`, one after another.
+///
+/// # Safety
+///
+/// As for [`Kernel::launch`]: the buffers must be as long as the kernel takes them to be.
+pub unsafe fn launch(
+    program: &Program,
+    name: &str,
+    work_items: usize,
+    groups: &[&[Arg]],
+) -> Result<Event> {
+    let kernel = program.kernel(name)?;
+    // SAFETY: the caller answers for the buffers.
+    Ok(unsafe { kernel.launch(work_items, group_size(&kernel), &groups.concat()) }?)
+}

@@ -1,0 +1,180 @@
+//! Sizes and builds the tiles on a device. `tiles.cl` describes them.
+
+use bytemuck::{Pod, Zeroable};
+use hashmesh_device::{Arg, Buffer, Device, Event, Program, args};
+
+use super::mesh::{DeviceMesh, padded};
+use super::programs::{Programs, Unit, launch};
+use crate::index::layout::{KeyFormat, Place, SLOTS, tile_shift};
+use crate::profile::timed;
+use crate::{Method, Pattern, Profile, Result};
+
+/// If a tile for every place takes no more slots for each cell than this, nothing is hashed.
+const ALL_DENSE_SLOTS_PER_CELL: u128 = 6;
+/// Otherwise only the coarse levels that fit in this many cells for each slot get them.
+const CELLS_PER_DENSE_SLOT: u128 = 2;
+/// Hashed tiles over entries, in percent.
+const LOAD_PERCENT: usize = 50;
+
+/// The twin of the kernels' `Shape`.
+#[derive(Debug, Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Shape {
+    key_ends: [u32; 3],
+    coarse_tiles: [u32; 3],
+    dense_levels: u32,
+    dense_tiles: u32,
+    pub entries: u32,
+    base: u32,
+    pub levels: u32,
+}
+
+impl Shape {
+    fn new<const D: usize>(mesh: &DeviceMesh<D>, hashed_tiles: usize) -> Result<Self> {
+        let (grid, levels, cells) = (mesh.grid(), mesh.max_level() + 1, mesh.len() as u128);
+        let coarse_tiles = grid.dims().map(|cells| cells.div_ceil(1 << tile_shift(D)));
+        let coarse: u128 = coarse_tiles.map(u128::from).iter().product();
+        let tiles_above = |level: u32| (coarse << (D as u32 * level)) / ((1 << D) - 1);
+        let slots_above = |level: u32| tiles_above(level) * SLOTS as u128;
+        let dense_levels = if slots_above(levels) <= cells * ALL_DENSE_SLOTS_PER_CELL {
+            levels
+        } else {
+            (1..levels)
+                .rfind(|&level| slots_above(level) <= cells / CELLS_PER_DENSE_SLOT)
+                .unwrap_or(0)
+        };
+        let dense_tiles = if dense_levels == 0 { 0 } else { tiles_above(dense_levels) };
+        let entries =
+            if dense_levels == levels { 0 } else { hashed_tiles * 100 / LOAD_PERCENT + 2 };
+        let tiles = dense_tiles + entries as u128;
+        if tiles >= u32::MAX.into() {
+            let (bytes, limit) = (tiles * 4 * SLOTS as u128, mesh.device().info().max_allocation);
+            return Err(hashmesh_device::Error::TooLarge { bytes, limit }.into());
+        }
+        Ok(Self {
+            key_ends: padded(KeyFormat::new(&grid, mesh.max_level()).ends),
+            coarse_tiles: padded(coarse_tiles),
+            dense_levels,
+            dense_tiles: dense_tiles as u32,
+            entries: entries as u32,
+            base: 0,
+            levels: u32::MAX,
+        })
+    }
+}
+
+/// The memory of the tiles and their keys.
+#[derive(Debug)]
+pub struct TileMemory {
+    /// 32-bit or 64-bit keys, as bytes, because the width depends on the mesh.
+    keys: Buffer<KeyWord>,
+    slots: Buffer<u32>,
+    /// Every slot holds less than this. It is 0 while the slots hold anything at all.
+    next_base: u32,
+    /// Set by a build that ran out of patience.
+    pub crowded: Buffer<u32>,
+}
+
+#[derive(Debug, Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
+struct KeyWord(u32);
+
+/// A queued build.
+#[derive(Debug)]
+pub struct Built {
+    pub shape: Shape,
+    pub program: Program,
+    pub profile: Profile,
+    pub clears: [Event; 2],
+    pub write: Event,
+}
+
+impl TileMemory {
+    pub fn new(device: &Device) -> Result<Self> {
+        let (keys, slots, crowded) = (device.buffer(0)?, device.buffer(0)?, device.upload(&[0])?);
+        Ok(Self { keys, slots, next_base: 0, crowded })
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.keys.bytes() + self.slots.bytes()
+    }
+
+    pub fn keys(&self) -> Arg<'_> {
+        Arg::from(&self.keys)
+    }
+
+    /// The arguments for `TILES_PARAMS`.
+    pub fn args(&self, shape: Shape) -> [Arg<'_>; 3] {
+        args![Arg::value(shape), &self.keys, &self.slots]
+    }
+
+    /// Queues a build with room for `hashed_tiles`, in which a cell gives up after `patience` probes.
+    pub fn build<const D: usize>(
+        &mut self,
+        programs: &mut Programs,
+        mesh: &DeviceMesh<D>,
+        hashed_tiles: usize,
+        patience: u32,
+    ) -> Result<Built> {
+        let mut shape = Shape::new(mesh, hashed_tiles)?;
+        let past_last = Place { coords: [0; D], level: mesh.max_level() + 1 };
+        let narrow = KeyFormat::new(&mesh.grid(), mesh.max_level()).pack(past_last) < 1 << 32;
+        if !narrow && !mesh.device().info().has_atomics64 {
+            let reason = "needs cl_khr_int64_base_atomics for a grid this fine";
+            return Err(Method::from(Pattern::Tiles).unsupported(reason));
+        }
+        let key_words = if narrow { 1 } else { 2 };
+        let program = programs.get(Unit::Index { dim: D, key_bits: 32 * key_words })?;
+        let words = shape.entries as usize * key_words as usize;
+        let slots = (shape.dense_tiles + shape.entries) as usize * SLOTS;
+
+        let mut profile = Profile { scratch_bytes: 4 * (words + slots), ..Profile::default() };
+        if self.slots.len() < slots {
+            self.next_base = 0;
+        }
+        timed(&mut profile.allocate, || {
+            self.keys.ensure_len(words).and_then(|()| self.slots.ensure_len(slots))
+        })?;
+        let mut clears = [self.keys.fill_range(0..words, KeyWord(u32::MAX))?, Event::default()];
+        let cells = mesh.len() as u32;
+        if self.next_base == 0 || self.next_base.checked_add(cells).is_none() {
+            clears[1] = self.slots.fill(0)?;
+            self.next_base = 1;
+        }
+        shape.base = self.next_base;
+        self.next_base += cells;
+
+        let rest = args![patience, &self.crowded];
+        // SAFETY: the cells are in range, and the buffers are as long as `shape` says.
+        let write = unsafe {
+            launch(&program, "build_tiles", mesh.len(), &[&mesh.args(), &self.args(shape), &rest])
+        }?;
+        Ok(Built { shape, program, profile, clears, write })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use hashmesh_mesh::{Cell, Grid, Mesh};
+
+    use crate::{DeviceIndex, DeviceMesh, DeviceScratch};
+
+    #[test]
+    fn slots_are_cleared_when_the_base_runs_out() {
+        let Some(device) = hashmesh_device::for_tests() else { return };
+        let mut scratch = DeviceScratch::new(&device).unwrap();
+        let mut table = |cells: &[u32], next_base: Option<u32>| {
+            let cells = cells.iter().map(|&i| Cell { coords: [i, 0], level: 0 });
+            let mesh = Mesh::from_cells(Grid::new([3, 1], [false; 2]).unwrap(), cells).unwrap();
+            let mesh = DeviceMesh::upload(&device, mesh.view()).unwrap();
+            let mut out = device.buffer(4 * mesh.len()).unwrap();
+            scratch.tiles.next_base = next_base.unwrap_or(scratch.tiles.next_base);
+            DeviceIndex::new(&mesh, &mut scratch).unwrap().table_into(&mut out).unwrap();
+            out.to_vec().unwrap()
+        };
+        let whole = [0, 1, 0, 0, 0, 2, 1, 1, 1, 2, 2, 2];
+        assert_eq!(table(&[0, 1, 2], None), whole);
+        assert_eq!(table(&[0, 1, 2], Some(u32::MAX - 3)), whole);
+        assert_eq!(table(&[0, 2], None), [0, 0, 0, 0, 1, 1, 1, 1]);
+    }
+}

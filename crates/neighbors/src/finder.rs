@@ -1,0 +1,118 @@
+//! Runs any method on the host.
+
+use hashmesh_memory::HostBuffer;
+use hashmesh_mesh::MeshView;
+use hashmesh_table::Table;
+
+use crate::classic::search::{self, Bounds};
+use crate::classic::{self, Store};
+use crate::error::check_output;
+use crate::{CheckedMesh, Index, Method, Options, Pattern, Profile, Result, Scratch};
+
+/// `seven` beats the index while its array takes at most this many positions for each cell,
+const SEVEN_COMPRESSION: u64 = 4;
+/// and stays in the last-level cache.
+const SEVEN_POSITIONS: u64 = 2 << 20;
+
+/// Checks the cells and returns their neighbour table, which has `2 * D` entries for each cell.
+///
+/// To call this many times, keep a [`Finder`].
+pub fn neighbors<const D: usize>(view: MeshView<D>) -> Result<HostBuffer<u32>> {
+    let mut out = HostBuffer::zeroed(view.len() * 2 * D)?;
+    Index::new(view, &mut Scratch::default())?.table_into(&mut out)?;
+    Ok(out)
+}
+
+/// One method on the host, with scratch memory that it keeps between calls. The default is `auto`.
+///
+/// It runs on the ambient rayon pool.
+#[derive(Default)]
+pub struct Finder {
+    method: Method,
+    options: Options,
+    scratch: Scratch,
+    array: HostBuffer<u32>,
+    table: Option<Table<u64, u32>>,
+    boxes: HostBuffer<Bounds>,
+}
+
+impl Finder {
+    /// Fails if the factory has no such table or the load is out of range. Allocates no scratch.
+    pub fn new(method: &Method, options: Options) -> Result<Self> {
+        options.validate(method)?;
+        Ok(Self { method: method.clone(), options, ..Self::default() })
+    }
+
+    /// Finds duplicates, overlaps, holes and imbalance. The first two are errors.
+    pub fn check<'a, const D: usize>(
+        &mut self,
+        view: MeshView<'a, D>,
+    ) -> Result<CheckedMesh<'a, D>> {
+        Ok(Index::new(view, &mut self.scratch)?.mesh())
+    }
+
+    /// Checks the cells and writes their table. The index is built once for both where it can be.
+    pub fn check_and_find<const D: usize>(
+        &mut self,
+        view: MeshView<D>,
+        out: &mut [u32],
+    ) -> Result<Profile> {
+        check_output(out.len(), view.len() * 2 * D)?;
+        let mut index = Index::new(view, &mut self.scratch)?;
+        let mesh = index.mesh();
+        match self.method.pattern() {
+            Pattern::Auto | Pattern::Tiles => index.profiled_table_into(out),
+            _ => self.find(&mesh, out),
+        }
+    }
+
+    /// Says why [`find`](Self::find) would refuse `mesh`, if it would. Allocates nothing.
+    pub fn accepts<const D: usize>(&self, mesh: &CheckedMesh<D>) -> Result<()> {
+        let Self { method, options, .. } = self;
+        method.accept(D, &mesh.facts)?;
+        let positions = mesh.view.grid().positions(mesh.view.max_level());
+        let needed = match (method.pattern(), method.table()) {
+            (Pattern::Auto | Pattern::Tiles, _) => return Ok(()),
+            (Pattern::Brute | Pattern::KdTree, _) => search::scratch_bytes(mesh.view.len()),
+            (_, None) => u128::from(positions) * size_of::<u32>() as u128,
+            (_, Some(kind)) => {
+                let spec = options.spec(method, D, &mesh.facts, positions);
+                options.factory.host_bytes::<u64, u32>(kind, &spec)?
+            }
+        };
+        let budget = options.memory_budget.unwrap_or_else(hashmesh_memory::default_budget);
+        method.within_budget(needed, budget)
+    }
+
+    /// Builds the method's index from the cells, and writes their neighbour table to `out`.
+    ///
+    /// The table is described at [`Index::table_into`].
+    pub fn find<const D: usize>(
+        &mut self,
+        mesh: &CheckedMesh<D>,
+        out: &mut [u32],
+    ) -> Result<Profile> {
+        let view = mesh.view;
+        check_output(out.len(), view.len() * 2 * D)?;
+        self.accepts(mesh)?;
+        let positions = view.grid().positions(view.max_level());
+        let array = Store::Array(&mut self.array);
+        let seven_wins = D == 2
+            && mesh.facts.regular()
+            && positions <= SEVEN_POSITIONS.min(SEVEN_COMPRESSION * view.len() as u64);
+        match (self.method.pattern(), self.method.table()) {
+            (Pattern::Auto, _) if seven_wins => classic::find(Pattern::Seven, view, array, out),
+            (Pattern::Auto | Pattern::Tiles, _) => {
+                Index::of_checked(*mesh, &mut self.scratch)?.profiled_table_into(out)
+            }
+            (Pattern::Brute, _) => search::find(view, false, &mut self.boxes, out),
+            (Pattern::KdTree, _) => search::find(view, true, &mut self.boxes, out),
+            (pattern, None) => classic::find(pattern, view, array, out),
+            (pattern, Some(kind)) => {
+                let spec = self.options.spec(&self.method, D, &mesh.facts, positions);
+                let (held, factory) = (&mut self.table, &self.options.factory);
+                classic::find(pattern, view, Store::Table { held, factory, kind, spec }, out)
+            }
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! Builds the adjacency list: each list is one uplink, or all the downlinks that point the other way.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use fearless_simd::{Level, dispatch};
+use hashmesh_memory::HostBuffer;
+use hashmesh_mesh::MeshView;
+
+use super::tiles::Tiles;
+use super::uplinks::{
+    Downlink, Downlinks, Wanted, for_each_downlink, reset_downlinks, write_uplinks,
+};
+use super::{Index, Scratch};
+use crate::adjacency::PIECE_CELLS;
+use crate::parallel::{self, Chunks, atomics, batches, map_pieces, split, wide_atomics};
+use crate::{Adjacency, Contact, Direction, Face, NONE, Result};
+
+impl<const D: usize> Index<'_, '_, D> {
+    /// Lists every neighbour of every cell.
+    pub fn adjacency(&mut self, contact: Contact) -> Result<Adjacency> {
+        let mut adjacency = Adjacency::default();
+        self.adjacency_into(contact, &mut adjacency)?;
+        Ok(adjacency)
+    }
+
+    /// Lists every neighbour of every cell, reusing the memory of `out`.
+    pub fn adjacency_into(&mut self, contact: Contact, out: &mut Adjacency) -> Result<()> {
+        let (view, directions) = (self.mesh.view, contact.directions::<D>());
+        let width = directions.len();
+        let Scratch { tiles, downlinks, uplinks } = &mut *self.scratch;
+        let (tiles, uplinks) = (tiles.tiles(self.shape), uplinks.scratch(view.len() * width)?);
+        let balanced = self.mesh.facts.balanced;
+        reset_downlinks(downlinks, &tiles, width);
+        let wanted = Wanted { balanced, first_only: false, self_if_none: false };
+        write_uplinks(tiles, wanted, uplinks, width, downlinks);
+        if width > 2 * D {
+            write_diagonal_uplinks(view, tiles, &directions, uplinks, downlinks);
+        }
+        out.set_shape(0, width);
+        compress(uplinks, downlinks, width, out)?;
+        out.set_shape(view.len(), width);
+        Ok(())
+    }
+
+    /// Lists each interior face once, in ascending order. A hanging face counts once for each
+    /// finer cell on it.
+    pub fn face_list(&mut self) -> Result<HostBuffer<Face>> {
+        self.adjacency(Contact::Faces)?.faces(D)
+    }
+}
+
+fn write_diagonal_uplinks<const D: usize>(
+    mesh: MeshView<D>,
+    tiles: Tiles<D>,
+    directions: &[Direction<D>],
+    uplinks: &mut [u32],
+    downlinks: &mut [Downlinks],
+) {
+    let (uplinks, level) = (atomics(uplinks), Level::new());
+    let chunks = Chunks::new(mesh.len(), downlinks.len());
+    parallel::for_each_state(downlinks, |downlinks| {
+        dispatch!(level, _ => for row in (&chunks).flatten() {
+            let (cell, uplinks) = (mesh.cell(row), &uplinks[row * directions.len()..]);
+            for (number, &direction) in directions.iter().enumerate().skip(2 * D) {
+                let cover = tiles.uplink(cell, direction, 0);
+                uplinks[number].store(cover.map_or(NONE, |cover| cover.row), Relaxed);
+                if let Some(cover) = cover.filter(|cover| cover.jump > 0) {
+                    downlinks[number ^ 1].push(Downlink { coarse: cover.row, fine: row as u32 });
+                }
+            }
+        });
+    });
+}
+
+/// A counting sort. An offset holds first its list's downlink count, then where they end, and
+/// comes down to the start as they are placed.
+fn compress(
+    uplinks: &[u32],
+    downlinks: &mut [Downlinks],
+    width: usize,
+    out: &mut Adjacency,
+) -> Result<()> {
+    let (workers, piece, lists) = (downlinks.len(), PIECE_CELLS * width, uplinks.len());
+    let offsets = out.offsets.scratch(lists + 1)?;
+    parallel::for_each_rows(offsets, 1, workers, |_, counts| counts.fill(0));
+    let counts = wide_atomics(offsets);
+    for_each_downlink(downlinks, width, counts, |_, list| _ = counts[list].fetch_add(1, Relaxed));
+
+    let sizes = map_pieces(batches(0..lists, piece), workers, |lists| {
+        let up = uplinks[lists.clone()].iter().filter(|&&row| row != NONE).count();
+        up + offsets[lists].iter().sum::<u64>() as usize
+    });
+    let total = sizes.iter().sum();
+    let starts = || sizes.iter().scan(0, |end, size| Some(std::mem::replace(end, *end + size)));
+    let entries = out.entries.scratch(total)?;
+    offsets[lists] = total as u64;
+    let inputs = uplinks.chunks(piece).zip(starts());
+    let outputs = offsets[..lists].chunks_mut(piece).zip(split(entries, sizes.iter().copied()));
+    map_pieces(inputs.zip(outputs), workers, |((uplinks, start), (offsets, entries))| {
+        let mut at = 0;
+        for (&uplink, offset) in uplinks.iter().zip(offsets) {
+            // Writing `NONE` too avoids a branch; a later entry replaces it.
+            if let Some(entry) = entries.get_mut(at) {
+                *entry = uplink;
+            }
+            at += *offset as usize;
+            *offset = (start + at) as u64;
+            at += usize::from(uplink != NONE);
+        }
+    });
+
+    let (ends, placed) = (wide_atomics(offsets), atomics(entries));
+    for_each_downlink(downlinks, width, ends, |link, list| {
+        placed[ends[list].fetch_sub(1, Relaxed) as usize - 1].store(link.fine, Relaxed);
+    });
+
+    let pieces = batches(0..lists, piece).zip(split(entries, sizes.iter().copied()));
+    map_pieces(pieces, workers, |(lists, entries)| {
+        sort_lists(&offsets[lists.start..=lists.end], entries);
+    });
+    Ok(())
+}
+
+/// Sorts each list of a piece whose entries start at `offsets[0]`.
+fn sort_lists(offsets: &[u64], entries: &mut [u32]) {
+    const BATCH: usize = 256;
+    let at = |list: usize| (offsets[list] - offsets[0]) as usize;
+    let mut long = [0; BATCH];
+    for lists in batches(0..offsets.len() - 1, BATCH) {
+        let mut len = 0;
+        for list in lists {
+            long[len % BATCH] = list;
+            len += usize::from(offsets[list + 1] - offsets[list] > 1);
+        }
+        for &list in &long[..len] {
+            match &mut entries[at(list)..at(list + 1)] {
+                [a, b] => (*a, *b) = ((*a).min(*b), (*a).max(*b)),
+                rows => rows.sort_unstable(),
+            }
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! The tuned index: cells in tiles of one level each, found through a small directory.
+
+mod adjacency;
+mod build;
+mod check;
+pub(crate) mod layout;
+mod locate;
+mod report;
+mod surroundings;
+mod sweep;
+mod table;
+mod tiles;
+mod uplinks;
+
+use hashmesh_memory::HostBuffer;
+use hashmesh_mesh::MeshView;
+
+use self::build::TileMemory;
+use self::tiles::{Shape, Tiles};
+use self::uplinks::{Downlink, Downlinks};
+use crate::{CheckedMesh, Profile, Result};
+
+/// Meshes from real codes fill their tiles better than this, so the first guess rarely fails.
+pub(crate) const CELLS_PER_TILE: usize = 12;
+
+/// The memory behind an [`Index`]. Keep it between calls, and they allocate nothing large.
+#[derive(Debug, Default)]
+pub struct Scratch {
+    tiles: TileMemory,
+    downlinks: Vec<Downlinks>,
+    uplinks: HostBuffer<u32>,
+}
+
+impl Scratch {
+    /// The memory that it holds.
+    pub fn bytes(&self) -> usize {
+        let links: usize = self.downlinks.iter().flatten().map(Vec::capacity).sum();
+        self.tiles.bytes() + self.uplinks.bytes() + links * size_of::<Downlink>()
+    }
+}
+
+/// A checked mesh, indexed for neighbour tables, adjacency lists, face lists and point location.
+///
+/// It takes any valid mesh, in any order, in time and memory proportional to the cells.
+#[derive(Debug)]
+pub struct Index<'mesh, 'scratch, const D: usize> {
+    mesh: CheckedMesh<'mesh, D>,
+    shape: Shape<D>,
+    scratch: &'scratch mut Scratch,
+    profile: Profile,
+}
+
+impl<'mesh, 'scratch, const D: usize> Index<'mesh, 'scratch, D> {
+    /// Indexes and checks the cells. A duplicate or an overlap is an error that names two rows.
+    pub fn new(view: MeshView<'mesh, D>, scratch: &'scratch mut Scratch) -> Result<Self> {
+        let mut profile = Profile::default();
+        let shape = scratch.tiles.build(view, view.len() / CELLS_PER_TILE, &mut profile)?;
+        let facts = check::check(view, scratch.tiles.tiles(shape))?;
+        Ok(Self { mesh: CheckedMesh { view, facts }, shape, scratch, profile })
+    }
+
+    /// Indexes cells that are checked already.
+    pub fn of_checked(mesh: CheckedMesh<'mesh, D>, scratch: &'scratch mut Scratch) -> Result<Self> {
+        let mut profile = Profile::default();
+        let shape = scratch.tiles.build(mesh.view, mesh.facts.tiles, &mut profile)?;
+        Ok(Self { mesh, shape, scratch, profile })
+    }
+
+    /// The cells, and what the check found.
+    pub fn mesh(&self) -> CheckedMesh<'mesh, D> {
+        self.mesh
+    }
+
+    /// Writes the neighbour table, and accounts for that and the build.
+    pub(crate) fn profiled_table_into(&mut self, out: &mut [u32]) -> Result<Profile> {
+        let mut profile = self.profile;
+        crate::profile::timed(&mut profile.read, || self.table_into(out))?;
+        let links: usize = self.scratch.downlinks.iter().flatten().map(Vec::len).sum();
+        profile.scratch_bytes += links * size_of::<Downlink>();
+        Ok(profile)
+    }
+
+    fn tiles(&self) -> Tiles<'_, D> {
+        self.scratch.tiles.tiles(self.shape)
+    }
+}

@@ -1,0 +1,67 @@
+//! Finds the neighbours of every cell of an adaptive mesh, on CPU cores or an OpenCL device.
+//!
+//! ```
+//! use hashmesh_mesh::{Grid, MeshView};
+//! use hashmesh_neighbors::{Contact, Index, Scratch, neighbors};
+//!
+//! // Two coarse cells side by side, the right one split in four.
+//! let (i, j, level) = ([0, 2, 3, 2, 3], [0, 0, 0, 1, 1], [0, 1, 1, 1, 1]);
+//! let mesh = MeshView::new(Grid::new([2, 1], [false; 2])?, [&i, &j], &level)?;
+//!
+//! // Left, right, bottom and top of the first cell. At a wall it is its own neighbour.
+//! assert_eq!(neighbors(mesh)?[..4], [0, 1, 0, 0]);
+//!
+//! let mut scratch = Scratch::default();
+//! let mut index = Index::new(mesh, &mut scratch)?;
+//! assert_eq!(index.adjacency(Contact::Faces)?.neighbors(0, 1), [1, 3]);
+//! # Ok::<(), hashmesh_neighbors::Error>(())
+//! ```
+//!
+//! | To | On the host | On a device |
+//! |---|---|---|
+//! | get one table | [`neighbors`] | |
+//! | get a table each time step, or compare methods | [`Finder`] | `DeviceFinder` |
+//! | validate, list all neighbours or faces, locate points | [`Index`] | `DeviceIndex` |
+//!
+//! Host calls run on the ambient rayon pool; small ones never touch it. The device types need the
+//! `opencl` feature, which is on by default.
+
+mod adjacency;
+mod checked;
+mod classic;
+mod columns;
+#[cfg(feature = "opencl")]
+mod device;
+mod direction;
+mod domain;
+mod error;
+mod finder;
+mod floor;
+mod index;
+mod method;
+mod options;
+mod parallel;
+mod profile;
+mod report;
+
+pub use adjacency::{Adjacency, Face};
+pub use checked::{CheckedMesh, Facts};
+#[cfg(feature = "opencl")]
+pub use device::{
+    CheckedDeviceMesh, DeviceAdjacency, DeviceFinder, DeviceIndex, DeviceMesh, DeviceScratch,
+    device_floor,
+};
+pub use direction::{Contact, Direction};
+pub use domain::Domain;
+pub use error::{Error, Result};
+pub use finder::{Finder, neighbors};
+pub use floor::floor;
+pub use hashmesh_table::Side;
+pub use index::{Index, Scratch};
+pub use method::{Method, Pattern};
+pub use options::Options;
+pub use profile::Profile;
+pub use report::{Imbalance, Report};
+
+/// No cell. It is never a row, because a mesh has fewer cells than this.
+pub const NONE: u32 = u32::MAX;

@@ -1,0 +1,25 @@
+use std::time::{Duration, Instant};
+
+/// Where the time of one call went, and the memory that it used.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[non_exhaustive]
+pub struct Profile {
+    /// Getting scratch memory. Page faults count in the phase that first touches a page.
+    pub allocate: Duration,
+    /// Emptying the table.
+    pub clear: Duration,
+    /// Putting the cells into the table or tree.
+    pub write: Duration,
+    /// Looking up the neighbours and storing them.
+    pub read: Duration,
+    /// The scratch memory that this mesh needs with this method.
+    pub scratch_bytes: usize,
+}
+
+/// Runs `work` and adds its time to `phase`.
+pub(crate) fn timed<T>(phase: &mut Duration, work: impl FnOnce() -> T) -> T {
+    let start = Instant::now();
+    let result = work();
+    *phase += start.elapsed();
+    result
+}

@@ -1,0 +1,11 @@
+//! One test binary, because each one compiles the vector code anew.
+
+mod large;
+mod locate;
+mod meshes;
+mod methods;
+mod oracle;
+mod pitfalls;
+mod properties;
+mod reference;
+mod sides;

@@ -1,0 +1,81 @@
+// The neighbour table.
+
+INLINE bool share_tile(Cell a, Cell b) {
+    uint difference = 0;
+    FOR_AXES(axis) difference |= a.coords[axis] ^ b.coords[axis];
+    return difference <= TILE_MASK;
+}
+
+// For a complete, balanced mesh, in which a neighbour is at most one level away.
+//
+// Faces are taken as inner, towards the sibling, and outer. Only an outer one often leaves the tile
+// or meets a coarser cell, so work-items that run in step share their slow look-ups.
+kernel void read_regular(MESH_PARAMS, TILES_PARAMS, global uint *restrict out) {
+    OWN_CELL(row, cell);
+    uint own = find_tile(TILES_ARGS, cell);
+    uint found[FACES], beside[FACES];
+    FOR_FACES(side) {
+        uint axis = side / 2;
+        Cell next = cell;
+        bool inside = step_to(mesh, &next, along(axis, cell.coords[axis] % 2 == side % 2));
+        uint tile = share_tile(cell, next) ? own : find_tile(TILES_ARGS, next);
+        found[side] = inside ? row_in(TILES_ARGS, tile, next) : row;
+        beside[side] = next.coords[axis];
+    }
+    FOR_AXES(axis) {
+        Cell next = cell;
+        next.coords[axis] = beside[2 * axis + 1];
+        if (found[2 * axis + 1] == NONE && cell.level > 0) found[2 * axis + 1] = row_of(TILES_ARGS, ancestor(next, 1));
+    }
+    uint pending = 0;
+    FOR_FACES(side) pending |= (found[side] == NONE) << side;
+    while (pending) {
+        uint chosen = 31 - clz(pending);
+        pending ^= 1 << chosen;
+        Cell child;
+        child.level = cell.level + 1;
+        FOR_AXES(axis) child.coords[axis] = 2 * cell.coords[axis];
+        FOR_FACES(side) {
+            bool lower = cell.coords[side / 2] % 2 != side % 2;
+            if (side == chosen) child.coords[side / 2] = 2 * beside[side] + lower;
+        }
+        uint finer = row_of(TILES_ARGS, child);
+        FOR_FACES(side) found[side] = side == chosen ? finer : found[side];
+    }
+    uint entries[FACES];
+    FOR_FACES(face) {
+        bool outer = cell.coords[face / 2] % 2 == face % 2;
+        entries[face] = outer ? found[face | 1] : found[face & ~1];
+    }
+    store_row(out, row, entries);
+}
+
+// For any mesh, first each face's uplink or the cell itself.
+kernel void read_uplinks(MESH_PARAMS, TILES_PARAMS, global uint *restrict out) {
+    OWN_CELL(row, cell);
+    uint entries[FACES];
+    FOR_FACES(face) {
+        uint found = uplink(mesh, TILES_ARGS, cell, along(face / 2, face % 2), 0);
+        entries[face] = found == NONE ? row : found;
+    }
+    store_row(out, row, entries);
+}
+
+// Then each cell offers itself to its coarser neighbours, which keep the first in Z-order. Only an
+// outer face can have one. Other work-items may be changing the entry for that face, but only from
+// the cell itself to finer cells, and none of those is coarser.
+kernel void offer_downlinks(MESH_PARAMS, volatile global uint *out) {
+    OWN_CELL(row, cell);
+    FOR_AXES(axis) {
+        uint face = 2 * axis + cell.coords[axis] % 2;
+        uint coarse = out[(ulong)row * FACES + face];
+        if (cell_level[coarse] >= cell.level) continue;
+        volatile global uint *entry = out + (ulong)coarse * FACES + (face ^ 1);
+        uint held = coarse;
+        while (held == coarse || z_order_before(axis, cell, cell_in(MESH_ARGS, held))) {
+            uint before = atomic_cmpxchg(entry, held, row);
+            if (before == held) break;
+            held = before;
+        }
+    }
+}

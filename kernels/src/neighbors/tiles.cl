@@ -1,0 +1,129 @@
+// The index: tiles of 64 positions of one level, with their slots in row-major order.
+//
+// Coarse levels have a tile for every place. The tiles of finer levels form an open-addressing
+// table, in which a tile lies at its key's entry. So claiming a tile is one compare-and-swap, and
+// no work-item waits for another.
+//
+// A slot holds its row plus `base`. Each build raises `base` past all that earlier builds wrote,
+// which empties every slot without touching it.
+
+#if KEY_BITS == 32
+typedef uint Key;
+#define swap_key atomic_cmpxchg
+#else
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+typedef ulong Key;
+#define swap_key atom_cmpxchg
+#endif
+
+#define UNUSED (~(Key)0)
+#define SLOTS 64
+#define TILE_SHIFT (6 / DIM)
+#define TILE_MASK ((1u << TILE_SHIFT) - 1)
+
+typedef struct {
+    // Where each axis's field of a key ends.
+    uint key_ends[3];
+    uint coarse_tiles[3];
+    uint dense_levels;
+    uint dense_tiles;
+    uint entries;
+    uint base;
+    // Bit `l` is clear if level `l` is known to have no cells.
+    uint levels;
+} Shape;
+
+#define TILES_PARAMS Shape shape, global const Key *restrict keys, global const uint *restrict slots
+#define TILES_ARGS shape, keys, slots
+
+INLINE uint dense_tile(Shape shape, Cell cell) {
+    uint tile = 0, size = 1;
+    FOR_AXES(axis) {
+        tile += (cell.coords[axis] >> TILE_SHIFT) * size;
+        size *= shape.coarse_tiles[axis] << cell.level;
+    }
+    // The coarser levels come first, and their sizes are a geometric series.
+    return tile + size / ((1 << DIM) - 1);
+}
+
+INLINE Key key_of(Shape shape, Cell cell) {
+    Key key = (Key)cell.level << shape.key_ends[DIM - 1];
+    FOR_AXES(axis) key |= (Key)(cell.coords[axis] >> TILE_SHIFT) << (axis ? shape.key_ends[axis - 1] : 0);
+    return key;
+}
+
+INLINE uint home_of(Shape shape, Key key) {
+    uint mixed = (uint)key * 0x9e3779b1u + (uint)((ulong)key >> 32) * 0x85ebca77u;
+    return mul_hi((mixed ^ mixed >> 15) * 0x2c1b3c6du, shape.entries);
+}
+
+INLINE uint entry_after(Shape shape, uint entry) {
+    return entry + 1 == shape.entries ? 0 : entry + 1;
+}
+
+INLINE ulong slot_in(uint tile, Cell cell) {
+    uint slot = 0;
+    FOR_AXES(axis) slot |= (cell.coords[axis] & TILE_MASK) << axis * TILE_SHIFT;
+    return (ulong)tile * SLOTS + slot;
+}
+
+// The tile of a position inside the grid, or NONE. This ends because some entry is unused.
+INLINE uint find_tile(TILES_PARAMS, Cell cell) {
+    if (cell.level < shape.dense_levels) return dense_tile(shape, cell);
+    Key key = key_of(shape, cell);
+    for (uint entry = home_of(shape, key);; entry = entry_after(shape, entry)) {
+        Key held = keys[entry];
+        if (held == key) return shape.dense_tiles + entry;
+        if (held == UNUSED) return NONE;
+    }
+}
+
+// The row that holds exactly `cell`, whose tile is given, or NONE.
+INLINE uint row_in(TILES_PARAMS, uint tile, Cell cell) {
+    uint held = tile == NONE ? 0 : slots[slot_in(tile, cell)];
+    return held < shape.base ? NONE : held - shape.base;
+}
+
+INLINE uint row_of(TILES_PARAMS, Cell cell) {
+    return row_in(TILES_ARGS, find_tile(TILES_ARGS, cell), cell);
+}
+
+// The finest cell that covers `position` from `nearest` to `farthest` levels up, or NONE.
+INLINE uint cover(TILES_PARAMS, Cell position, uint nearest, uint farthest) {
+    uint row = NONE;
+    for (uint jump = nearest; jump <= farthest && row == NONE; jump++) {
+        if (shape.levels >> (position.level - jump) & 1) row = row_of(TILES_ARGS, ancestor(position, jump));
+    }
+    return row;
+}
+
+// The cell, at least `nearest` levels coarser, that touches `cell` in `direction`, or NONE.
+INLINE uint uplink(Mesh mesh, TILES_PARAMS, Cell cell, Direction direction, uint nearest) {
+    uint farthest = reach(cell, direction);
+    return step_to(mesh, &cell, direction) ? cover(TILES_ARGS, cell, nearest, farthest) : NONE;
+}
+
+// Gives up on a cell, and sets `*crowded`, after `patience` probes.
+kernel void build_tiles(MESH_PARAMS, Shape shape, global Key *keys, global uint *restrict slots,
+                        uint patience, global uint *crowded) {
+    OWN_CELL(row, cell);
+    uint tile;
+    if (cell.level < shape.dense_levels) {
+        tile = dense_tile(shape, cell);
+    } else {
+        Key key = key_of(shape, cell);
+        uint entry = home_of(shape, key);
+        for (;; entry = entry_after(shape, entry)) {
+            // A key never changes once set, so a stale read costs only a needless swap.
+            Key held = keys[entry];
+            if (held == UNUSED) held = swap_key(keys + entry, UNUSED, key);
+            if (held == UNUSED || held == key) break;
+            if (--patience == 0) {
+                if (!*crowded) atomic_or(crowded, 1);
+                return;
+            }
+        }
+        tile = shape.dense_tiles + entry;
+    }
+    slots[slot_in(tile, cell)] = shape.base + row;
+}
