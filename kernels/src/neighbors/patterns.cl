@@ -35,7 +35,10 @@ INLINE void write_box(Mesh mesh, TABLE_PARAMS, Square square, uint row, bool hol
     uint last = square.size - 1;
     for (uint z = 0; z <= (DIM == 3 ? last : 0); z++) {
         for (uint y = 0; y <= last; y++) {
-            bool on_surface = y == 0 || y == last || (DIM == 3 && (z == 0 || z == last));
+            bool on_surface = y == 0 || y == last;
+#if DIM == 3
+            on_surface |= z == 0 || z == last;
+#endif
             uint stride = hollow && !on_surface ? last : 1;
             for (uint x = 0; x <= last; x += stride)
                 table_write(TABLE_ARGS, key_in(mesh, square, x, y, z), row);
