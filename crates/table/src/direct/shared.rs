@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use super::BITS;
 use super::slots::{Slots, encode, fetch_ahead, slot_of};
 use crate::error::same_length;
+use crate::host::threads::as_atomics;
 use crate::{Error, Result, Word, Writer};
 
 pub struct SharedSlots<'a, V, const HAS_BITS: bool> {
@@ -19,9 +20,7 @@ unsafe impl<V: Word, const HAS_BITS: bool> Sync for SharedSlots<'_, V, HAS_BITS>
 
 impl<'a, V: Word, const HAS_BITS: bool> SharedSlots<'a, V, HAS_BITS> {
     pub fn new(slots: Slots<&'a mut [V], &'a mut [u32], HAS_BITS>) -> Self {
-        // SAFETY: `AtomicU32` has the layout of an aligned `u32`, and the borrow is exclusive.
-        let bits = unsafe { &*(std::ptr::from_mut(slots.bits) as *const [AtomicU32]) };
-        Self { values: slots.values, bits, borrow: PhantomData }
+        Self { values: slots.values, bits: as_atomics(slots.bits), borrow: PhantomData }
     }
 
     /// Sets presence bits, with one atomic operation for each run of keys in the same word.

@@ -1,12 +1,15 @@
 use std::hint::select_unpredictable;
+use std::ops::RangeInclusive;
 
+use fearless_simd::{Level, dispatch};
 use hashmesh_memory::{HostBuffer, prefetch};
 use rayon::prelude::*;
 
 use super::BITS;
 use super::shared::SharedSlots;
 use super::slots::{AHEAD, Slots, fetch_ahead, slot_of};
-use crate::host::threads::{select_owned, threads_for, zero};
+use crate::host::lanes::for_each_within;
+use crate::host::threads::{threads_for, zero};
 use crate::{HostStore, Inserted, OnDuplicate, Result, Word, Writer};
 
 /// The keys that a thread picks its own from at a time.
@@ -20,6 +23,24 @@ pub struct DirectStore<V, const HAS_BITS: bool> {
 }
 
 type Exclusive<'a, V, const HAS_BITS: bool> = Slots<&'a mut [V], &'a mut [u32], HAS_BITS>;
+
+/// Lists the indices of the `keys` that are in `range`.
+#[inline(never)]
+fn select<'a, K: Word>(
+    keys: &[K],
+    range: RangeInclusive<K>,
+    indices: &'a mut [u16; BLOCK],
+) -> &'a [u16] {
+    let count = dispatch!(Level::new(), simd => {
+        let (indices, mut count) = (&mut *indices, 0);
+        for_each_within(simd, keys, range.clone(), #[inline(always)] |index| {
+            indices[count % BLOCK] = index as u16;
+            count += 1;
+        });
+        count
+    });
+    &indices[..count]
+}
 
 impl<V: Word, const HAS_BITS: bool> DirectStore<V, HAS_BITS> {
     pub fn new(slots: usize) -> Result<Self> {
@@ -64,9 +85,10 @@ impl<V: Word, const HAS_BITS: bool> DirectStore<V, HAS_BITS> {
             let first = part * share;
             // The last thread also takes the keys past the range, so that they are reported.
             let last = if first + share < slots { (first + share - 1) as u64 } else { u64::MAX };
+            let own_keys = K::truncate(first as u64)..=K::truncate(last);
             let (mut count, mut indices) = (0, [0; BLOCK]);
             for (block, keys) in keys.chunks(BLOCK).enumerate() {
-                let owned = select_owned(keys, first as u64..=last, &mut indices);
+                let owned = select(keys, own_keys.clone(), &mut indices);
                 let slot = |index: u16| slot_of(keys[usize::from(index)]) - first;
                 for (position, &index) in owned.iter().enumerate() {
                     if let Some(&later) = owned.get(position + AHEAD) {

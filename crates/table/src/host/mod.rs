@@ -1,5 +1,6 @@
 //! Tables in host memory.
 
+pub(crate) mod lanes;
 mod store;
 mod table;
 pub(crate) mod threads;

@@ -4,14 +4,15 @@
 //! in its own part. That needs no atomics, which cost several times a cached insert, and applies
 //! the pairs of any one key in batch order.
 
-use std::ops::RangeInclusive;
+use std::sync::atomic::AtomicU32;
 
 use bytemuck::Pod;
 use rayon::prelude::*;
 
 /// With fewer keys than this, a thread takes longer to wake than to work.
 const KEYS_PER_THREAD: usize = 16 << 10;
-const BYTES_PER_CLEARING_TASK: usize = 2 << 20;
+/// The C library fills larger pieces past the cache, which slows the inserts that follow.
+const BYTES_PER_CLEARING_TASK: usize = 256 << 10;
 
 /// How many threads a batch of `keys` keys is worth.
 pub fn threads_for(keys: usize) -> usize {
@@ -34,28 +35,18 @@ pub fn split_queries<K: Sync, R: Send>(
     pieces.for_each(|(keys, results)| query(keys, results));
 }
 
-/// Lists the indices of the `places` that are in `owned`. `indices` must be as long as `places`.
-#[inline]
-pub fn select_owned<'a, P: Copy + Into<u64>>(
-    places: &[P],
-    owned: RangeInclusive<u64>,
-    indices: &'a mut [u16],
-) -> &'a [u16] {
-    let mut count = 0;
-    for (index, &place) in places.iter().enumerate() {
-        // Always storing, and counting only what is wanted, leaves no branch to mispredict.
-        indices[count] = index as u16;
-        count +=
-            usize::from(place.into().wrapping_sub(*owned.start()) <= owned.end() - owned.start());
-    }
-    &indices[..count]
+/// Lends `words` to many threads.
+pub fn as_atomics(words: &mut [u32]) -> &[AtomicU32] {
+    const { assert!(align_of::<AtomicU32>() == align_of::<u32>()) };
+    // SAFETY: the two types have one layout, and the borrow is exclusive.
+    unsafe { &*(std::ptr::from_mut(words) as *const [AtomicU32]) }
 }
 
 /// Sets `memory` to zeros.
 pub fn zero<T: Pod>(memory: &mut [T]) {
     let bytes: &mut [u8] = bytemuck::cast_slice_mut(memory);
     if bytes.len() <= BYTES_PER_CLEARING_TASK || rayon::current_num_threads() == 1 {
-        return bytes.fill(0);
+        return bytes.chunks_mut(BYTES_PER_CLEARING_TASK).for_each(|piece| piece.fill(0));
     }
     bytes.par_chunks_mut(BYTES_PER_CLEARING_TASK).for_each(|piece| piece.fill(0));
 }

@@ -1,120 +1,168 @@
-//! What batched queries and edits share: hashing a block of keys, and fetching groups early.
+//! What batched queries and edits share: a block of keys on its way through the table.
 //!
-//! A batch goes block by block. One pass hashes a block with vector instructions. The next tries
-//! each key's home group without a branch, and lists the keys that must probe on. Those then take
-//! one more probe a round, so that their cache misses overlap too.
+//! One pass hashes a block with vector instructions. Then each round gives every key one probe,
+//! with its group fetched well ahead and with no branch on what it finds. The keys that are not
+//! settled stay in the block, in order, for the next round.
 
-use fearless_simd::{Level, dispatch};
+use std::ops::RangeInclusive;
+
+use fearless_simd::{Level, Simd, dispatch};
 use hashmesh_memory::prefetch;
 
 use super::shape::Shape;
 use super::{Cursor, Hash, Probe};
 use crate::Word;
+use crate::host::lanes::{for_each_within, for_each_zero};
 
 /// Keys in a block: enough to hide the start of the prefetch stream, and few enough for L1.
 pub const BLOCK: usize = 2048;
 /// How many keys ahead of its use a group is fetched.
-const AHEAD: usize = 128;
-/// A table this small stays in L2, where fetching early only costs instructions.
+const AHEAD: usize = 192;
+/// An array this small stays in L2, where fetching early only costs instructions.
 const CACHED_BYTES: usize = 512 << 10;
 /// A batch smaller than this goes key by key, which is quicker than setting up a block.
-pub const FEW_KEYS: usize = 48;
+pub const FEW_KEYS: usize = 128;
 
-/// Runs `$body` with the vector instructions that every processor of the target has.
-macro_rules! with_baseline {
-    ($simd:ident => $body:expr) => {
-        fearless_simd::dispatch!(fearless_simd::Level::baseline(), $simd => $body)
-    };
-}
-pub(super) use with_baseline;
-
-/// The home groups and stored keys of up to [`BLOCK`] keys.
+/// Up to [`BLOCK`] keys, as stored, each with the group that it probes next.
+#[repr(C, align(64))]
 pub struct Block<K> {
-    pub homes: [u32; BLOCK + AHEAD],
+    pub groups: [u32; BLOCK + AHEAD],
     pub keys: [K; BLOCK],
+    /// From the last visit: 0 for each key that it did not settle.
+    verdicts: [u32; BLOCK],
+    steps: [u32; BLOCK],
+    /// Each key's first place in the block, once some keys have been dropped.
+    origins: [u16; BLOCK],
     pub len: usize,
+    is_whole: bool,
 }
 
 impl<K: Word> Block<K> {
     #[inline(always)]
     pub fn new() -> Self {
-        Self { homes: [0; BLOCK + AHEAD], keys: [K::ZERO; BLOCK], len: 0 }
+        Self {
+            groups: [0; _],
+            keys: [K::ZERO; _],
+            verdicts: [0; _],
+            steps: [0; _],
+            origins: [0; _],
+            len: 0,
+            is_whole: true,
+        }
     }
 
+    pub fn clear(&mut self) {
+        (self.len, self.is_whole) = (0, true);
+    }
+
+    /// Starts again with `keys`, each at its home.
     #[inline(never)]
     pub fn locate<H: Hash, P: Probe>(&mut self, shape: Shape<H, P>, keys: &[K]) {
-        self.len = keys.len();
+        (self.len, self.is_whole) = (keys.len(), true);
         dispatch!(Level::new(), _simd => {
-            for ((&key, home), stored) in keys.iter().zip(&mut self.homes).zip(&mut self.keys) {
-                (*home, *stored) = shape.locate(key);
+            for ((&key, group), stored) in keys.iter().zip(&mut self.groups).zip(&mut self.keys) {
+                (*group, *stored) = shape.locate(key);
             }
         });
     }
 
-    /// Calls `visit(index, home, key)` for each key, with its home in `groups` on the way to the cache.
-    #[inline(always)]
-    pub fn for_each<G>(&self, groups: *const [G], mut visit: impl FnMut(usize, usize, K)) {
-        let len = self.len.min(BLOCK);
-        if groups.len() * size_of::<G>() <= CACHED_BYTES {
-            for index in 0..len {
-                visit(index, self.homes[index] as usize, self.keys[index]);
-            }
-            return;
-        }
-        let fetch =
-            |index: usize| prefetch(groups.cast::<G>().wrapping_add(self.homes[index] as usize));
-        (0..AHEAD.min(len)).for_each(fetch);
-        for index in 0..len {
-            fetch(index + AHEAD);
-            visit(index, self.homes[index] as usize, self.keys[index]);
-        }
-    }
-}
-
-/// The keys of a block that are not settled yet, in order.
-pub struct Pending {
-    pub indices: [u16; BLOCK],
-    cursors: [Cursor; BLOCK],
-    pub len: usize,
-}
-
-impl Pending {
-    #[inline(always)]
-    pub fn new() -> Self {
-        Self { indices: [0; BLOCK], cursors: [Cursor::default(); BLOCK], len: 0 }
-    }
-
-    /// Puts the first `len` listed keys at their homes, which count from group `first`.
-    #[inline]
-    pub fn start<K>(&mut self, len: usize, block: &Block<K>, first: u32) {
-        self.len = len;
-        for (cursor, &index) in self.cursors.iter_mut().zip(&self.indices[..len]) {
-            *cursor = Cursor { group: first + block.homes[usize::from(index)], step: 0 };
-        }
-    }
-
-    /// Moves each key one probe on, and keeps those for which `goes_on(index, group)` is true.
-    ///
-    /// `groups` starts at group `first`, and `group` counts from there, wrapping round.
-    #[inline(always)]
-    pub fn round<K: Word, G>(
+    /// Appends the keys of `other` whose groups are in `range`, with groups counted from its start,
+    /// and puts their `items` beside them in `own_items`. There must be room for all of `other`.
+    #[inline(never)]
+    pub fn take_within<T: Copy>(
         &mut self,
-        shape: &Shape<impl Hash, impl Probe>,
-        block: &Block<K>,
-        (groups, first): (*const G, u32),
+        own_items: &mut [T; BLOCK],
+        other: &Self,
+        items: &[T],
+        range: RangeInclusive<u32>,
+    ) {
+        dispatch!(Level::new(), simd => {
+            // Copies that the compiler can hold in registers.
+            let (own, own_items, other, items) = (&mut *self, &mut *own_items, other, items);
+            let (first, mut len) = (*range.start(), own.len);
+            for_each_within(simd, &other.groups[..other.len], range.clone(), #[inline(always)] |from| {
+                let (from, to) = (from % BLOCK, len % BLOCK);
+                (own.groups[to], own.keys[to]) = (other.groups[from] - first, other.keys[from]);
+                own_items[to] = items[from];
+                len += 1;
+            });
+            own.len = len;
+        });
+    }
+
+    /// Calls `verdict(origin, group, key)` for each key. It returns 0 if the key is not settled.
+    ///
+    /// Origins are below `origins`. Unless `bytes` of table fit the cache, `fetch(group)` is called
+    /// some keys earlier.
+    #[inline(always)]
+    pub fn visit(
+        &mut self,
+        origins: usize,
+        bytes: usize,
+        fetch: impl Fn(usize),
+        mut verdict: impl FnMut(usize, usize, K) -> u32,
+    ) {
+        // Knowing these bounds, the compiler drops the checks on indices.
+        let len = self.len.min(origins).min(BLOCK);
+        let Self { groups, keys, verdicts, origins, is_whole, .. } = self;
+        macro_rules! pass {
+            ($place:ident => $origin:expr, $fetch:expr) => {{
+                groups[..AHEAD.min(len)].iter().for_each(|&group| $fetch(group as usize));
+                for $place in 0..len {
+                    $fetch(groups[$place + AHEAD] as usize);
+                    verdicts[$place] = verdict($origin, groups[$place] as usize, keys[$place]);
+                }
+            }};
+        }
+        match (*is_whole, bytes <= CACHED_BYTES) {
+            (true, true) => pass!(place => place, |_| ()),
+            (true, false) => pass!(place => place, fetch),
+            (false, _) => pass!(place => origins[place].into(), fetch),
+        }
+    }
+
+    /// Keeps the keys that the last visit did not settle, if `goes_on(origin, group)`.
+    #[inline(always)]
+    pub fn keep_unsettled(
+        &mut self,
+        simd: impl Simd,
         mut goes_on: impl FnMut(usize, usize) -> bool,
     ) {
-        for (cursor, &index) in self.cursors.iter_mut().zip(&self.indices[..self.len]) {
-            *cursor = shape.next(*cursor, block.keys[usize::from(index) % BLOCK]);
-            prefetch(groups.wrapping_add(cursor.group.wrapping_sub(first) as usize));
-        }
         let mut kept = 0;
-        for position in 0..self.len.min(BLOCK) {
-            let (index, cursor) = (self.indices[position], self.cursors[position]);
-            (self.indices[kept % BLOCK], self.cursors[kept % BLOCK]) = (index, cursor);
-            let group = cursor.group.wrapping_sub(first) as usize;
-            kept += usize::from(goes_on(usize::from(index) % BLOCK, group));
-        }
-        self.len = kept;
+        for_each_zero(
+            simd,
+            &self.verdicts,
+            self.len,
+            #[inline(always)]
+            |from| {
+                let (from, to) = (from % BLOCK, kept % BLOCK);
+                let (origin, step) = if self.is_whole {
+                    (from as u16, 0)
+                } else {
+                    (self.origins[from], self.steps[from])
+                };
+                (self.groups[to], self.keys[to]) = (self.groups[from], self.keys[from]);
+                (self.origins[to], self.steps[to]) = (origin, step);
+                kept += usize::from(goes_on(origin.into(), self.groups[to] as usize));
+            },
+        );
+        (self.len, self.is_whole) = (kept, false);
     }
+
+    /// Moves each key one probe on, after some were dropped. Its groups count from `first`.
+    #[inline(never)]
+    pub fn advance(&mut self, shape: Shape<impl Hash, impl Probe>, first: u32) {
+        for ((group, step), &key) in
+            self.groups.iter_mut().zip(&mut self.steps).zip(&self.keys[..self.len])
+        {
+            let next = shape.next(Cursor { group: *group + first, step: *step }, key);
+            (*group, *step) = (next.group.wrapping_sub(first), next.step);
+        }
+    }
+}
+
+/// A `fetch` for [`Block::visit`].
+#[inline(always)]
+pub fn fetch_from<T>(array: *const T) -> impl Fn(usize) + Copy {
+    move |index| prefetch(array.wrapping_add(index))
 }

@@ -24,7 +24,15 @@ pub trait Layout {
         slots_in(Self::IS_CACHE_LINE, widths)
     }
 
-    fn extra_device_bytes(groups: u64) -> u64;
+    /// The bytes for each group. On the host a bucket has a filter word.
+    fn host_bytes(widths: Widths) -> usize {
+        if Self::IS_CACHE_LINE { 64 + 4 } else { 2 * widths.wider() }
+    }
+
+    /// The bytes for each group. On a device a bucket has a byte of overflow marks.
+    fn device_bytes(widths: Widths) -> usize {
+        if Self::IS_CACHE_LINE { 64 + 1 } else { 2 * widths.wider() }
+    }
 }
 
 const fn slots_in(is_cache_line: bool, widths: Widths) -> usize {
@@ -41,10 +49,6 @@ impl Layout for Single {
     const SOURCE: &'static str = sources::STORAGE_SINGLE;
     const IS_CACHE_LINE: bool = false;
     type Bytes<K: Word, V: Word> = K::Pair<V>;
-
-    fn extra_device_bytes(_groups: u64) -> u64 {
-        0
-    }
 }
 
 /// A 64-byte group whose keys are compared at once: 8 slots, or 4 if keys or values are `u64`.
@@ -57,11 +61,6 @@ impl Layout for Bucket {
     const SOURCE: &'static str = sources::STORAGE_BUCKET;
     const IS_CACHE_LINE: bool = true;
     type Bytes<K: Word, V: Word> = [u64; 8];
-
-    /// A byte of overflow marks for each group, in whole words.
-    fn extra_device_bytes(groups: u64) -> u64 {
-        groups.next_multiple_of(4)
-    }
 }
 
 #[derive(Clone, Copy)]
@@ -117,10 +116,11 @@ impl<K: Word, V: Word, S: Storage> Group<K, V, S> {
     /// A bit for each slot that holds `key`.
     #[inline(always)]
     pub fn matches(&self, simd: impl Simd, key: K) -> u32 {
-        if S::IS_CACHE_LINE {
-            key.equal_lanes(simd, self.words()) & ((1 << Self::SLOTS) - 1)
-        } else {
-            u32::from(self.key(0) == key)
+        if !S::IS_CACHE_LINE {
+            return u32::from(self.key(0) == key);
         }
+        let lanes = key.equal_lanes(simd, self.words());
+        // Narrow keys with wide values fill only half of the lanes.
+        if size_of::<K>() < size_of::<V>() { lanes & 0b1111 } else { lanes }
     }
 }

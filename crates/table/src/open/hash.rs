@@ -26,7 +26,7 @@ pub trait Hash: Copy + Send + Sync + 'static {
 
 /// Two rounds of multiplication, so that every bit of the high half depends on every bit of `x`.
 #[inline(always)]
-pub(super) fn mix(x: u64) -> u64 {
+pub(super) const fn mix(x: u64) -> u64 {
     let x = x.wrapping_mul(0x9e37_79b9_7f4a_7c15);
     (x ^ (x >> 32)).wrapping_mul(0xd6e8_feb8_6659_fd93)
 }

@@ -2,17 +2,20 @@
 
 use std::hint::select_unpredictable;
 
-use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd::{Level, dispatch};
 
-use super::block::{BLOCK, Block, Pending, with_baseline};
+use super::block::{BLOCK, Block, fetch_from};
 use super::group::Group;
 use super::shape::Shape;
-use super::{Hash, Probe, Storage};
+use super::{Hash, Probe, Storage, filter};
 use crate::Word;
+
+/// The keys of a block that are tried on the filters, to see whether the rest should be.
+const SAMPLE: usize = 16;
 
 /// What a query writes.
 pub trait Answer<V>: Copy {
-    type Result;
+    type Result: Copy;
 
     /// `value` means nothing unless `found`.
     fn of(self, found: bool, value: V) -> Self::Result;
@@ -42,67 +45,74 @@ impl<V> Answer<V> for Presence {
     }
 }
 
-/// Writes what `group` says of `key`, and returns whether the key may be further on.
-#[inline(always)]
-fn query<K: Word, V: Word, S: Storage, A: Answer<V>>(
-    simd: impl Simd,
-    group: &Group<K, V, S>,
-    key: K,
-    answer: A,
-    result: &mut A::Result,
-) -> bool {
-    let matches = group.matches(simd, key);
-    *result = answer.of(matches != 0, group.value(matches.trailing_zeros()));
-    (matches == 0) & group.is_full()
+/// Whether enough of the block is absent for the filters to save more than they cost.
+fn is_worth_screening<K: Word>(filters: &[u32], block: &Block<K>) -> bool {
+    let sample = (0..block.len).step_by(block.len / SAMPLE + 1);
+    let admitted =
+        |&place: &usize| filter::admits(filters[block.groups[place] as usize], block.keys[place]);
+    sample.filter(admitted).count() < SAMPLE * 2 / 3
 }
 
-/// Queries each key's home, lists the keys that must go on, and returns their number.
+/// Drops the keys that their filters rule out.
 #[inline(never)]
-fn query_homes<K: Word, V: Word, S: Storage, A: Answer<V>>(
+fn screen<K: Word>(filters: &[u32], block: &mut Block<K>) {
+    dispatch!(Level::new(), simd => {
+        // Copies that the compiler can hold in registers.
+        let (filters, block) = (filters, &mut *block);
+        let fetch = fetch_from(filters.as_ptr());
+        block.visit(BLOCK, size_of_val(filters), fetch, |_, home, key| filter::bits(key) & !filters[home]);
+        block.keep_unsettled(simd, |_, _| true);
+    });
+}
+
+/// Gives each key one probe, and keeps the keys that may be further on.
+#[inline(never)]
+fn probe<K: Word, V: Word, S: Storage, A: Answer<V>>(
     groups: &[Group<K, V, S>],
-    block: &Block<K>,
+    block: &mut Block<K>,
     answer: A,
     results: &mut [A::Result],
-    pending: &mut [u16; BLOCK],
-) -> usize {
+) {
     dispatch!(Level::new(), simd => {
-        let (groups, answer, results) = (groups, answer, &mut results[..block.len.min(BLOCK)]);
-        let mut count = 0;
-        block.for_each(groups, #[inline(always)] |index, home, key| {
-            pending[count % BLOCK] = index as u16;
-            count += usize::from(query(simd, &groups[home], key, answer, &mut results[index]));
+        let (groups, block, answer, results) = (groups, &mut *block, answer, &mut *results);
+        let fetch = fetch_from(groups.as_ptr());
+        block.visit(results.len(), size_of_val(groups), fetch, #[inline(always)] |origin, group, key| {
+            let group = &groups[group];
+            let matches = group.matches(simd, key);
+            // Few absent keys get past the filters, so buckets take a hit for granted and mend it below.
+            let found = S::IS_CACHE_LINE || matches != 0;
+            results[origin] = answer.of(found, group.value(matches.trailing_zeros()));
+            matches | u32::from(!S::IS_CACHE_LINE && !group.is_full())
         });
-        count
-    })
+        block.keep_unsettled(simd, #[inline(always)] |origin, group| {
+            !S::IS_CACHE_LINE || {
+                results[origin] = answer.of(false, V::ZERO);
+                groups[group].is_full()
+            }
+        });
+    });
 }
 
 pub fn query_all<K: Word, V: Word, S: Storage, A: Answer<V>>(
     shape: Shape<impl Hash, impl Probe>,
-    groups: &[Group<K, V, S>],
+    (groups, filters): (&[Group<K, V, S>], &[u32]),
     keys: &[K],
     answer: A,
     results: &mut [A::Result],
 ) {
-    let (mut block, mut pending) = (Block::new(), Pending::new());
+    let mut block = Block::new();
     for (keys, results) in keys.chunks(BLOCK).zip(results.chunks_mut(BLOCK)) {
         block.locate(shape, &keys[..results.len().min(keys.len())]);
-        let unsettled = query_homes(groups, &block, answer, results, &mut pending.indices);
-        pending.start(unsettled, &block, 0);
-        for _ in 1..shape.groups {
-            if pending.len == 0 {
+        if S::IS_CACHE_LINE && is_worth_screening(filters, &block) {
+            results.fill(answer.of(false, V::ZERO));
+            screen(filters, &mut block);
+        }
+        for round in 1.. {
+            probe(groups, &mut block, answer, results);
+            if block.len == 0 || round == shape.groups {
                 break;
             }
-            pending.round(
-                &shape,
-                &block,
-                (groups.as_ptr(), 0),
-                #[inline(always)]
-                |index, group| {
-                    let (group, key, result) =
-                        (&groups[group], block.keys[index], &mut results[index]);
-                    with_baseline!(simd => query(simd, group, key, answer, result))
-                },
-            );
+            block.advance(shape, 0);
         }
     }
 }

@@ -16,8 +16,10 @@
 //! # Ok::<(), hashmesh_table::Error>(())
 //! ```
 
+mod batch;
 mod block;
 mod edit;
+mod filter;
 mod group;
 mod hash;
 mod lookup;
@@ -72,7 +74,7 @@ impl<H, P, S> Default for OpenAddressing<H, P, S> {
 impl<H: Hash, P: Probe, S: Storage> Kind for OpenAddressing<H, P, S> {
     fn host_bytes(&self, spec: &Spec, widths: Widths) -> Result<u128> {
         let groups = Shape::<H, P>::new(spec, S::slots(widths))?.groups + SPARE_GROUPS;
-        Ok(u128::from(groups) * (S::slots(widths) * 2 * widths.wider()) as u128)
+        Ok(u128::from(groups) * S::host_bytes(widths) as u128)
     }
 
     fn host<K: Word, V: Word>(&self, spec: &Spec) -> Result<Box<dyn HostStore<K, V>>> {
@@ -85,7 +87,8 @@ impl<H: Hash, P: Probe, S: Storage> Kind for OpenAddressing<H, P, S> {
         let (groups, slots) = (u64::from(groups), S::slots(widths) as u64);
         Ok(Some(DeviceLayout {
             source: [sources::GROUPS, H::SOURCE, P::SOURCE, S::SOURCE, sources::OPEN].concat(),
-            bytes: self.host_bytes(spec, widths)? + u128::from(S::extra_device_bytes(groups)),
+            bytes: (u128::from(groups + u64::from(SPARE_GROUPS)) * S::device_bytes(widths) as u128)
+                .next_multiple_of(4),
             slots: (groups + u64::from(SPARE_GROUPS)) * slots,
             constants: [groups, first, second, third],
             needs_atomics64: widths.key == 8,

@@ -3,18 +3,20 @@
 //! A slot only ever goes from empty to one key, and threads with the same key try the same slots in
 //! the same order. So they agree on its slot, and the key is stored once.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 
-use super::block::{BLOCK, Block};
+use super::block::{BLOCK, Block, fetch_from};
 use super::group::Group;
 use super::shape::Shape;
-use super::{Hash, Probe, Storage};
+use super::{Hash, Probe, Storage, filter};
 use crate::error::same_length;
+use crate::host::threads::as_atomics;
 use crate::{Error, Result, Word, Writer};
 
 pub struct SharedGroups<'a, K: Word, V: Word, H, P, S: Storage> {
     shape: Shape<H, P>,
     groups: *mut [Group<K, V, S>],
+    filters: &'a [AtomicU32],
     added: AtomicUsize,
     /// The table's length, which gains `added` when the writer is dropped.
     len: &'a mut usize,
@@ -27,8 +29,13 @@ unsafe impl<K: Word, V: Word, H: Hash, P: Probe, S: Storage> Sync
 }
 
 impl<'a, K: Word, V: Word, H: Hash, P: Probe, S: Storage> SharedGroups<'a, K, V, H, P, S> {
-    pub fn new(shape: Shape<H, P>, groups: &'a mut [Group<K, V, S>], len: &'a mut usize) -> Self {
-        Self { shape, groups, added: AtomicUsize::new(0), len }
+    pub fn new(
+        shape: Shape<H, P>,
+        groups: &'a mut [Group<K, V, S>],
+        filters: &'a mut [u32],
+        len: &'a mut usize,
+    ) -> Self {
+        Self { shape, groups, filters: as_atomics(filters), added: AtomicUsize::new(0), len }
     }
 
     /// Stores the pair in `group` if the key is there or a slot is free, and says if the key is new.
@@ -60,15 +67,26 @@ impl<K: Word, V: Word, H: Hash, P: Probe, S: Storage> Writer<K, V>
     fn write(&self, keys: &[K], values: &[V]) -> Result<()> {
         same_length(keys.len(), values.len())?;
         let (mut block, mut added, mut is_full) = (Block::new(), 0, false);
+        let bytes = self.groups.len() * size_of::<Group<K, V, S>>();
+        let fetch = |home| {
+            fetch_from(self.groups.cast::<Group<K, V, S>>())(home);
+            if S::IS_CACHE_LINE {
+                fetch_from(self.filters.as_ptr())(home);
+            }
+        };
         for (keys, values) in keys.chunks(BLOCK).zip(values.chunks(BLOCK)) {
             block.locate(self.shape, keys);
-            block.for_each(self.groups, |index, home, key| {
+            block.visit(values.len(), bytes, fetch, |origin, home, key| {
                 if !is_full {
-                    let insert = |group| self.insert_in(group, key, values[index]);
+                    if S::IS_CACHE_LINE {
+                        self.filters[home].fetch_or(filter::bits(key), Relaxed);
+                    }
+                    let insert = |group| self.insert_in(group, key, values[origin]);
                     let is_new = self.shape.walk(home as u32, key, insert);
                     added += usize::from(is_new == Some(true));
                     is_full = is_new.is_none();
                 }
+                1
             });
         }
         self.added.fetch_add(added, Relaxed);

@@ -2,22 +2,33 @@ use std::fmt;
 
 use hashmesh_memory::HostBuffer;
 
-use super::block::{FEW_KEYS, with_baseline};
-use super::edit::{Edit, Remove, edit_all};
+use super::batch::Part;
+use super::block::FEW_KEYS;
+use super::edit::{Edit, Insert, Remove};
 use super::group::Group;
 use super::lookup::{Answer, Presence, ValueOr, query_all};
 use super::shape::{SPARE_GROUPS, Shape, is_marker, needs_rebuild};
 use super::shared::SharedGroups;
-use super::{Hash, Probe, Storage};
+use super::{Hash, Probe, Storage, filter};
 use crate::error::same_length;
 use crate::host::Locked;
 use crate::host::threads::{threads_for, zero};
-use crate::{Error, HostStore, Inserted, OnDuplicate, Result, Spec, Word, Writer};
+use crate::{Error, HostStore, Inserted, OnDuplicate, Result, Spec, Widths, Word, Writer};
+
+/// Runs `$body` with the vector instructions that every processor of the target has. For a single
+/// key, choosing better ones would cost more than they save.
+macro_rules! with_baseline {
+    ($simd:ident => $body:expr) => {
+        fearless_simd::dispatch!(fearless_simd::Level::baseline(), $simd => $body)
+    };
+}
 
 /// The host side of [`OpenAddressing`](super::OpenAddressing). Its calls are those of [`HostStore`].
 pub struct OpenStore<K: Word, V: Word, H, P, S: Storage> {
     shape: Shape<H, P>,
     groups: HostBuffer<Group<K, V, S>>,
+    /// One for each group if they are buckets, and otherwise none.
+    filters: HostBuffer<u32>,
     len: usize,
     /// The slots that are marked as removed.
     removed: usize,
@@ -30,14 +41,29 @@ impl<K: Word, V: Word, H: Hash, P: Probe, S: Storage> OpenStore<K, V, H, P, S> {
     pub fn new(spec: &Spec) -> Result<Self> {
         let shape = Shape::new(spec, Self::SLOTS)?;
         let groups = shape.groups + SPARE_GROUPS;
-        spec.afford(u128::from(groups) * size_of::<Group<K, V, S>>() as u128)?;
-        Ok(Self { shape, groups: HostBuffer::zeroed(groups as usize)?, len: 0, removed: 0 })
+        spec.afford(u128::from(groups) * S::host_bytes(Widths::of::<K, V>()) as u128)?;
+        let filters = HostBuffer::zeroed(if S::IS_CACHE_LINE { groups as usize } else { 0 })?;
+        Ok(Self {
+            shape,
+            groups: HostBuffer::zeroed(groups as usize)?,
+            filters,
+            len: 0,
+            removed: 0,
+        })
+    }
+
+    fn whole(&mut self) -> Part<'_, K, V, S> {
+        Part { groups: &mut self.groups, filters: &mut self.filters, first: 0 }
     }
 
     /// The value of `key`. `on_probe` is called for each group looked in.
     #[inline(always)]
     fn find(&self, key: K, mut on_probe: impl FnMut()) -> Option<V> {
         let (groups, (home, key)) = (&*self.groups, self.shape.locate(key));
+        if S::IS_CACHE_LINE && !filter::admits(self.filters[home as usize], key) {
+            on_probe();
+            return None;
+        }
         self.shape.walk(
             home,
             key,
@@ -55,22 +81,25 @@ impl<K: Word, V: Word, H: Hash, P: Probe, S: Storage> OpenStore<K, V, H, P, S> {
 
     /// Whether the edit added or removed an entry, or `None` if no group settled it.
     #[inline(always)]
-    fn edit_one<E: Edit<V>>(&mut self, edit: E, key: K, item: E::Item) -> Option<bool> {
+    fn edit_one<E: Edit<V>>(&mut self, key: K, item: E::Item) -> Option<bool> {
         let (groups, (home, key)) = (&mut *self.groups, self.shape.locate(key));
+        if S::IS_CACHE_LINE && E::ADDS {
+            self.filters[home as usize] |= filter::bits(key);
+        }
         self.shape.walk(
             home,
             key,
             #[inline(always)]
             |group| {
-                let step = with_baseline!(simd => edit.apply(simd, &mut groups[group], key, item));
-                (!step.goes_on).then_some(step.counts)
+                let step = with_baseline!(simd => E::apply(simd, &mut groups[group], key, item));
+                (step.verdict != 0).then_some(step.counts)
             },
         )
     }
 
     fn query<A: Answer<V>>(&self, keys: &[K], answer: A, results: &mut [A::Result]) {
         if keys.len() >= FEW_KEYS {
-            return query_all(self.shape, &self.groups, keys, answer, results);
+            return query_all(self.shape, (&self.groups, &self.filters), keys, answer, results);
         }
         for (&key, result) in keys.iter().zip(results) {
             let value = self.get(key);
@@ -87,12 +116,19 @@ impl<K: Word, V: Word, H: Hash, P: Probe, S: Storage> OpenStore<K, V, H, P, S> {
     ) -> Result<usize> {
         same_length(keys.len(), values.len())?;
         self.make_room(keys.len())?;
-        let before = self.len;
+        let (shape, before) = (self.shape, self.len);
         let rest;
         let (keys, values) = if keys.len() < FEW_KEYS {
             (keys, values)
         } else {
-            rest = edit_all(self.shape, &mut self.groups, threads, on_duplicate, keys, values);
+            rest = match on_duplicate {
+                OnDuplicate::Replace => {
+                    self.whole().edit_all::<Insert<true>>(shape, threads, keys, values)
+                }
+                OnDuplicate::Keep => {
+                    self.whole().edit_all::<Insert<false>>(shape, threads, keys, values)
+                }
+            };
             self.len += rest.count;
             (&*rest.keys, &*rest.items)
         };
@@ -114,6 +150,7 @@ impl<K: Word, V: Word, H: Hash, P: Probe, S: Storage> OpenStore<K, V, H, P, S> {
         let (keys, values): (Vec<K>, Vec<V>) = self.iter().unzip();
         // Not `clear`: a caller may hold a lock, under which rayon must not run other tasks.
         bytemuck::fill_zeroes(&mut self.groups);
+        self.filters.fill(0);
         (self.len, self.removed) = (0, 0);
         self.insert_chunk(&keys, &values, OnDuplicate::Replace).map(drop)
     }
@@ -125,11 +162,12 @@ impl<K: Word, V: Word, H: Hash, P: Probe, S: Storage> HostStore<K, V> for OpenSt
     }
 
     fn bytes(&self) -> usize {
-        self.groups.bytes()
+        self.groups.bytes() + self.filters.bytes()
     }
 
     fn clear(&mut self) {
         zero(&mut self.groups);
+        zero(&mut self.filters);
         (self.len, self.removed) = (0, 0);
     }
 
@@ -141,7 +179,11 @@ impl<K: Word, V: Word, H: Hash, P: Probe, S: Storage> HostStore<K, V> for OpenSt
     #[inline]
     fn insert(&mut self, key: K, value: V, on_duplicate: OnDuplicate) -> Result<Inserted> {
         self.make_room(1)?;
-        let Some(is_new) = self.edit_one(on_duplicate, key, value) else { return Err(Error::Full) };
+        let is_new = match on_duplicate {
+            OnDuplicate::Replace => self.edit_one::<Insert<true>>(key, value),
+            OnDuplicate::Keep => self.edit_one::<Insert<false>>(key, value),
+        };
+        let Some(is_new) = is_new else { return Err(Error::Full) };
         self.len += usize::from(is_new);
         Ok(Inserted::of(is_new, on_duplicate))
     }
@@ -152,7 +194,7 @@ impl<K: Word, V: Word, H: Hash, P: Probe, S: Storage> HostStore<K, V> for OpenSt
             // No probe passes through a spare group, so its slot is free again at once.
             self.groups[self.shape.locate(key).0 as usize].set_key(0, K::ZERO);
         } else {
-            self.edit_one(Remove, key, ());
+            self.edit_one::<Remove>(key, ());
             self.removed += 1;
         }
         self.len -= 1;
@@ -194,7 +236,7 @@ impl<K: Word, V: Word, H: Hash, P: Probe, S: Storage> HostStore<K, V> for OpenSt
     }
 
     fn remove_all(&mut self, keys: &[K]) -> usize {
-        let before = self.len;
+        let (shape, before) = (self.shape, self.len);
         // `Remove` must not mark a spare group, so their keys go first.
         for marker in [K::ZERO, K::MAX] {
             if self.get(marker).is_some() && keys.contains(&marker) {
@@ -202,7 +244,7 @@ impl<K: Word, V: Word, H: Hash, P: Probe, S: Storage> HostStore<K, V> for OpenSt
             }
         }
         let (threads, nothing) = (threads_for(keys.len()), vec![(); keys.len()]);
-        let rest = edit_all(self.shape, &mut self.groups, threads, Remove, keys, &nothing);
+        let rest = self.whole().edit_all::<Remove>(shape, threads, keys, &nothing);
         self.len -= rest.count;
         self.removed += rest.count;
         for key in rest.keys {
@@ -216,7 +258,12 @@ impl<K: Word, V: Word, H: Hash, P: Probe, S: Storage> HostStore<K, V> for OpenSt
             return Ok(Box::new(Locked::new(self)));
         }
         self.make_room(usize::MAX)?;
-        Ok(Box::new(SharedGroups::new(self.shape, &mut self.groups, &mut self.len)))
+        Ok(Box::new(SharedGroups::new(
+            self.shape,
+            &mut self.groups,
+            &mut self.filters,
+            &mut self.len,
+        )))
     }
 }
 
