@@ -36,9 +36,7 @@ impl Default for Fronts {
 impl Fronts {
     /// Makes the mesh, unless its arrays exceed `memory_budget` bytes.
     pub fn generate<const D: usize>(&self, memory_budget: u64) -> Result<Mesh<D>> {
-        if self.count > MAX_FRONTS {
-            return Err(invalid!("{} fronts are over the limit of {MAX_FRONTS}", self.count));
-        }
+        self.check()?;
         let domain = Domain::<D>::new(self.base, self.levels, memory_budget)?;
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(self.seed);
         let fronts = (0..self.count).map(|_| Front::random(&mut rng, self.base)).collect();
@@ -54,6 +52,13 @@ impl Fronts {
             Ok(())
         })?;
         columns.into_mesh(domain.grid)
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        if self.count > MAX_FRONTS {
+            return Err(invalid!("{} fronts are over the limit of {MAX_FRONTS}", self.count));
+        }
+        Ok(())
     }
 }
 

@@ -35,12 +35,27 @@ pub enum Generator {
 }
 
 impl Generator {
+    /// Refuses parameters that give no mesh in `dim` dimensions, whatever the memory.
+    pub fn check(&self, dim: usize) -> Result<()> {
+        let (Self::Random(Random { base, levels, .. }) | Self::Fronts(Fronts { base, levels, .. })) =
+            *self;
+        match dim {
+            2 => grid::<2>(base, levels).map(drop)?,
+            3 => grid::<3>(base, levels).map(drop)?,
+            _ => return Err(invalid!("dim is {dim}, but a mesh has 2 or 3 dimensions")),
+        }
+        match self {
+            Self::Random(random) => random.check(),
+            Self::Fronts(fronts) => fronts.check(),
+        }
+    }
+
     /// Makes the mesh in `dim` dimensions, unless its arrays exceed `memory_budget` bytes.
     pub fn generate(&self, dim: usize, memory_budget: u64) -> Result<AnyMesh> {
+        self.check(dim)?;
         match dim {
             2 => self.generate_in(memory_budget).map(AnyMesh::Two),
-            3 => self.generate_in(memory_budget).map(AnyMesh::Three),
-            _ => Err(invalid!("dim is {dim}, but a mesh has 2 or 3 dimensions")),
+            _ => self.generate_in(memory_budget).map(AnyMesh::Three),
         }
     }
 
@@ -50,6 +65,15 @@ impl Generator {
             Self::Fronts(fronts) => fronts.generate(memory_budget),
         }
     }
+}
+
+fn grid<const D: usize>(base: u32, levels: u32) -> Result<Grid<D>> {
+    let grid = Grid::new([base; D], [false; D])?;
+    if levels > grid.max_level() {
+        let (limit, dims) = (grid.max_level(), shape(&grid.dims()));
+        return Err(invalid!("{levels} levels are over the limit of {limit} for a {dims} grid"));
+    }
+    Ok(grid)
 }
 
 /// A square or cubic coarse grid, and the room that a mesh on it may take.
@@ -62,13 +86,7 @@ struct Domain<const D: usize> {
 
 impl<const D: usize> Domain<D> {
     fn new(base: u32, levels: u32, memory_budget: u64) -> Result<Self> {
-        let grid = Grid::new([base; D], [false; D])?;
-        if levels > grid.max_level() {
-            let (limit, dims) = (grid.max_level(), shape(&grid.dims()));
-            return Err(invalid!(
-                "{levels} levels are over the limit of {limit} for a {dims} grid"
-            ));
-        }
+        let grid = grid(base, levels)?;
         let domain = Self { grid, base: base as usize, memory_budget };
         domain.admit(grid.positions(0).into())?;
         Ok(domain)

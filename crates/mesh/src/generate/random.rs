@@ -33,9 +33,7 @@ impl Default for Random {
 impl Random {
     /// Makes the mesh, unless its arrays exceed `memory_budget` bytes.
     pub fn generate<const D: usize>(&self, memory_budget: u64) -> Result<Mesh<D>> {
-        if !(0.0..=100.0).contains(&self.percent) {
-            return Err(invalid!("percent is {}, but must be from 0 to 100", self.percent));
-        }
+        self.check()?;
         let domain = Domain::<D>::new(self.base, self.levels, memory_budget)?;
         if let Some(target) = self.cells {
             domain.admit(target.into())?;
@@ -55,6 +53,13 @@ impl Random {
             Ok(())
         })?;
         columns.into_mesh(domain.grid)
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        if !(0.0..=100.0).contains(&self.percent) {
+            return Err(invalid!("percent is {}, but must be from 0 to 100", self.percent));
+        }
+        Ok(())
     }
 
     fn draw<const D: usize>(

@@ -1,0 +1,118 @@
+use crate::{Workspace, devices};
+
+/// Two coarse cells side by side, the right one split in four.
+const MESH: &str = "i,j,level\n0,0,0\n2,0,1\n3,0,1\n2,1,1\n3,1,1\n";
+
+fn with_mesh() -> Workspace {
+    let space = Workspace::new();
+    space.write("mesh.csv", MESH);
+    space
+}
+
+#[test]
+fn every_way_to_name_a_method_writes_the_same_table() {
+    let space = with_mesh();
+    let table = "left,right,bottom,top\n0,1,0,0\n0,2,1,3\n1,2,2,4\n0,4,1,3\n3,4,2,4\n";
+    let mut choices = vec!["", "--method holc3 --threads 1", "--method kdtree --device host"];
+    if devices().contains(&"opencl") {
+        choices.extend(["--method hg2", "--method corner/proth --device opencl:0"]);
+    }
+    for (number, flags) in choices.into_iter().enumerate() {
+        space.ok(&format!("neighbors mesh.csv -o {number}.csv {flags}"));
+        assert_eq!(space.read(&format!("{number}.csv")), table, "{flags}");
+    }
+    space.ok("neighbors mesh.csv -o wrapped.csv --periodic x,y");
+    assert!(space.read("wrapped.csv").contains("top\n2,1,0,0\n0,2,3,3\n"));
+}
+
+#[test]
+fn a_mesh_without_cells_has_an_empty_table() {
+    let space = Workspace::new();
+    space.write("none.csv", "i,j,k,level\n");
+    for device in devices() {
+        space.ok(&format!("neighbors none.csv -o out.csv --device {device}"));
+        assert_eq!(space.read("out.csv"), "left,right,bottom,top,back,front\n");
+        space.ok(&format!("neighbors none.csv -o out.csv --all --device {device}"));
+        assert_eq!(space.read("out.csv"), "cell,face,neighbor\n");
+    }
+}
+
+#[test]
+fn a_refusal_names_its_cause_and_touches_no_file() {
+    let space = with_mesh();
+    space.write("overlap.csv", format!("{MESH}0,0,1\n"));
+    space.write("out.csv", "earlier");
+    for (args, cause) in [
+        ("absent.csv -o out.csv", "absent.csv: "),
+        ("overlap.csv -o out.csv", "overlap.csv: rows 0 and 5 overlap"),
+        ("mesh.csv -o ./mesh.csv", "is the mesh itself"),
+        ("mesh.csv -o out.xlsx", "must end in one of .csv, .npy"),
+        ("mesh.csv -o absent/out.csv", "absent/out.csv: "),
+        ("mesh.csv -o out.csv --dims 1x1", "mesh.csv: line 3: row 1"),
+        ("mesh.csv -o out.csv --dims 5", "write 5x3"),
+        ("mesh.csv -o out.csv --dims 3x1 --method seven", "without holes"),
+        ("mesh.csv -o out.csv --method corner/nope", "unknown table kind"),
+        ("mesh.csv -o out.csv --method hg --device host", "fixes another device"),
+        ("mesh.csv -o out.csv --method seven --all", "--all needs"),
+        ("mesh.csv -o out.csv --device opencl:999", "OpenCL"),
+        ("mesh.csv -o out.csv --threads 99999", "choose 1 to 1024"),
+    ] {
+        space.fails(&format!("neighbors {args}"), cause);
+    }
+    assert_eq!([space.read("mesh.csv"), space.read("out.csv")], [MESH, "earlier"]);
+}
+
+#[test]
+fn check_reports_holes_and_imbalance() {
+    let space = with_mesh();
+    let report = space.ok("check mesh.csv");
+    assert!(report.contains("holes:       none\nfaces:       2:1"), "{report}");
+    assert!(report.ends_with("0           1\n    1           4\n"), "{report}");
+    space.write("jump.csv", "i,j,level\n0,0,0\n4,0,2\n");
+    let report = space.ok("check jump.csv");
+    assert!(report.contains("15 of 32 finest positions"), "{report}");
+    assert!(report.contains("row 1 (4, 0, level 2) touches row 0 (0, 0, level 0)"), "{report}");
+    space.write("twice.csv", format!("{MESH}3,0,1\n"));
+    space.fails("check twice.csv", "rows 2 and 5 are duplicates");
+}
+
+#[test]
+fn generated_files_hold_the_same_cells_in_either_format() {
+    let space = Workspace::new();
+    let recipe = "generate fronts --dim 3 --base 4 --levels 2 --shuffle --seed 9";
+    space.ok(&format!("{recipe} -o a.npy"));
+    space.ok(&format!("{recipe} -o a.csv"));
+    assert!(space.ok("check a.npy -o b.csv").contains("4x4x4"));
+    assert_eq!(space.read("a.csv"), space.read("b.csv"));
+    space.fails("generate random --base 1 --levels 16 --percent 100 -o a.csv", "over the limit");
+}
+
+#[test]
+fn devices_lists_the_host_and_what_opencl_offers() {
+    let listing = Workspace::new().ok("devices");
+    let opencl = if devices().contains(&"opencl") { "\nopencl:0: " } else { "install" };
+    assert!(listing.starts_with("host: ") && listing.contains(opencl), "{listing}");
+}
+
+#[test]
+fn bench_saves_its_rows_and_fails_with_any_of_them() {
+    let space = with_mesh();
+    space.write("good.toml", "[[neighbors]]\nmeshes = { file = 'mesh.csv' }\nmethods = 'hlc1'");
+    assert!(space.ok("bench good.toml").contains("Saved in results"));
+    assert!(space.ok("bench good.toml --out run").contains("1 verified"));
+    let text = space.read("run/neighbors.csv");
+    let row = csv::Reader::from_reader(text.as_bytes()).deserialize().next().unwrap();
+    let row: std::collections::HashMap<String, String> = row.unwrap();
+    let words = ["mesh", "cells", "order", "method", "device", "threads", "mode", "load", "status"];
+    let expected = ["mesh.csv", "5", "given", "hlc1", "host", "0", "warm", "", "ok"];
+    assert_eq!(words.map(|column| &row[column]), expected);
+    for column in ["compression", "ns_per_cell", "check_ns_per_cell", "scratch_bytes"] {
+        assert!(row[column].parse::<f64>().unwrap() > 0.0, "{column}");
+    }
+    space.fails("bench good.toml --out run", "never overwritten");
+    assert_eq!(space.read("run/neighbors.csv"), text);
+
+    space.write("mesh.csv", "i,j,level\n0,0\n");
+    space.fails("bench good.toml --out broken", "1 of the rows failed");
+    assert!(space.read("broken/neighbors.csv").contains("failed: mesh.csv: line 2"));
+}

@@ -1,0 +1,69 @@
+//! The TOML file, and the kinds of value that every sort of experiment uses.
+
+mod list;
+mod values;
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+pub(crate) use list::{List, SpannedList};
+use serde::Deserialize;
+pub(crate) use values::Load;
+use values::{Bytes, Seconds};
+pub use values::{DeviceName, Threads};
+
+use crate::{Error, Result, neighbors};
+
+/// A parsed experiment file.
+#[derive(Debug)]
+pub struct Config {
+    path: PathBuf,
+    pub(crate) text: String,
+    pub(crate) keys: Keys,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub(crate) struct Keys {
+    pub(crate) memory_budget: Option<Bytes>,
+    pub(crate) seconds_per_row: Seconds,
+    pub(crate) neighbors: Vec<neighbors::Section>,
+}
+
+impl Config {
+    /// Reads a file. Paths in it are relative to its folder.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let bytes = std::fs::read(path).map_err(Error::io(path))?;
+        Self::parse(&encoding_rs::UTF_8.decode(&bytes).0, path)
+    }
+
+    fn parse(text: &str, path: &Path) -> Result<Self> {
+        let empty = Self { path: path.to_owned(), text: text.to_owned(), keys: Keys::default() };
+        match toml::from_str(text) {
+            Ok(keys) => Ok(Self { keys, ..empty }),
+            Err(error) => Err(empty.error(error.span(), error.message())),
+        }
+    }
+
+    pub(crate) fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(Path::new(""))
+    }
+
+    /// An error that blames the line on which `span` starts.
+    pub(crate) fn error(&self, span: Option<Range<usize>>, cause: impl ToString) -> Error {
+        let breaks_before = |end| self.text.bytes().take(end).filter(|&byte| byte == b'\n').count();
+        let line = span.map(|span| 1 + breaks_before(span.start));
+        Error::Config { path: self.path.clone(), line, cause: cause.to_string() }
+    }
+}
+
+impl FromStr for Config {
+    type Err = Error;
+
+    /// Reads a text. Paths in it are relative to the current folder.
+    fn from_str(text: &str) -> Result<Self> {
+        Self::parse(text, Path::new("config"))
+    }
+}

@@ -1,0 +1,167 @@
+//! Values that are checked as they are read, so that an error has its line.
+
+use std::fmt;
+use std::num::NonZero;
+use std::str::FromStr;
+use std::time::Duration;
+
+use bytesize::ByteSize;
+use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
+use serde::{Deserialize, Serialize};
+
+/// Where a row runs: `host`, `opencl` or `opencl:N`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default, Deserialize, Serialize)]
+#[serde(try_from = "String", into = "String")]
+pub enum DeviceName {
+    /// CPU cores.
+    #[default]
+    Host,
+    /// The OpenCL device with this index, or else the preferred one.
+    OpenCl(Option<usize>),
+}
+
+impl DeviceName {
+    /// Opens the OpenCL device, if this names one.
+    #[cfg(feature = "opencl")]
+    pub fn open(self) -> hashmesh_device::Result<Option<hashmesh_device::Device>> {
+        use hashmesh_device::Device;
+        match self {
+            Self::Host => Ok(None),
+            Self::OpenCl(index) => index.map_or_else(Device::preferred, Device::by_index).map(Some),
+        }
+    }
+}
+
+impl FromStr for DeviceName {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        match (name, name.strip_prefix("opencl:").map(str::parse)) {
+            ("host", _) => Ok(Self::Host),
+            ("opencl", _) => Ok(Self::OpenCl(None)),
+            (_, Some(Ok(index))) => Ok(Self::OpenCl(Some(index))),
+            _ => Err(format!("unknown device {name:?}: choose host, opencl or opencl:N")),
+        }
+    }
+}
+
+impl TryFrom<String> for DeviceName {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        name.parse()
+    }
+}
+
+impl From<DeviceName> for String {
+    fn from(name: DeviceName) -> Self {
+        name.to_string()
+    }
+}
+
+impl fmt::Display for DeviceName {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Host => write!(formatter, "host"),
+            Self::OpenCl(None) => write!(formatter, "opencl"),
+            Self::OpenCl(Some(index)) => write!(formatter, "opencl:{index}"),
+        }
+    }
+}
+
+/// A number of threads, up to 1024. The default, 0, stands for all cores.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default, Deserialize, Serialize)]
+#[serde(try_from = "i64")]
+pub struct Threads(usize);
+
+impl Threads {
+    const MAX: i64 = 1024;
+
+    /// The number of threads on this machine.
+    pub fn count(self) -> usize {
+        let cores = || std::thread::available_parallelism().ok();
+        NonZero::new(self.0).or_else(cores).map_or(1, NonZero::get)
+    }
+
+    /// Starts that many threads.
+    pub fn pool(self) -> Result<ThreadPool, ThreadPoolBuildError> {
+        ThreadPoolBuilder::new().num_threads(self.count()).build()
+    }
+}
+
+impl TryFrom<i64> for Threads {
+    type Error = String;
+
+    fn try_from(count: i64) -> Result<Self, String> {
+        if !(0..=Self::MAX).contains(&count) {
+            return Err(format!("threads is {count}: choose 1 to {}, or 0 for all", Self::MAX));
+        }
+        Ok(Self(count as usize))
+    }
+}
+
+impl FromStr for Threads {
+    type Err = String;
+
+    fn from_str(count: &str) -> Result<Self, String> {
+        count.parse::<i64>().map_err(|error| error.to_string())?.try_into()
+    }
+}
+
+impl fmt::Display for Threads {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+/// A table's entries over its slots, in (0, 1].
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[serde(try_from = "f64")]
+pub(crate) struct Load(pub(crate) f64);
+
+impl TryFrom<f64> for Load {
+    type Error = String;
+
+    fn try_from(load: f64) -> Result<Self, String> {
+        let refused = || format!("a load is above 0 and at most 1, not {load}");
+        (load > 0.0 && load <= 1.0).then_some(Self(load)).ok_or_else(refused)
+    }
+}
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(try_from = "f64")]
+pub(crate) struct Seconds(pub(crate) Duration);
+
+impl Default for Seconds {
+    fn default() -> Self {
+        Self(Duration::from_secs(5))
+    }
+}
+
+impl TryFrom<f64> for Seconds {
+    type Error = String;
+
+    fn try_from(seconds: f64) -> Result<Self, String> {
+        let duration = || Self(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX));
+        (seconds > 0.0).then(duration).ok_or_else(|| format!("a time is above 0, not {seconds}"))
+    }
+}
+
+/// A number of bytes, or a size such as `"8 GiB"`.
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(try_from = "toml::Value")]
+pub(crate) struct Bytes(pub(crate) u64);
+
+impl TryFrom<toml::Value> for Bytes {
+    type Error = String;
+
+    fn try_from(size: toml::Value) -> Result<Self, String> {
+        let bytes = match &size {
+            toml::Value::Integer(bytes) => u64::try_from(*bytes).ok(),
+            toml::Value::String(text) => text.trim().parse().ok().map(|ByteSize(bytes)| bytes),
+            _ => None,
+        };
+        let refused = || format!("{size} is no size: write one such as \"8 GiB\"");
+        bytes.filter(|&bytes| bytes > 0).map(Self).ok_or_else(refused)
+    }
+}

@@ -1,0 +1,37 @@
+//! Runs the benchmarks that a TOML file describes, and verifies every result.
+//!
+//! A [`Config`] multiplies out into a [`Plan`], whose run gives [`Results`], which a [`Folder`]
+//! saves. The plan takes a [`Factory`], so configs can name your own table kinds.
+//!
+//! ```
+//! use hashmesh_experiment::{Config, Plan, Status};
+//!
+//! let config: Config = r#"
+//!     [[neighbors]]
+//!     meshes = { kind = "random", base = 16, levels = [1, 2] }
+//!     methods = ["corner/proth", "auto"]
+//! "#.parse()?;
+//! let results = Plan::new(&config, &Default::default())?.run(|_| Ok(()))?;
+//! assert_eq!(results.neighbors.len(), 4);
+//! assert!(results.statuses().all(|status| *status == Status::Ok));
+//! println!("{results}");
+//! # Ok::<(), hashmesh_experiment::Error>(())
+//! ```
+//!
+//! [`Factory`]: hashmesh_table::Factory
+
+mod config;
+mod error;
+mod measure;
+mod neighbors;
+mod plan;
+mod resources;
+mod results;
+mod status;
+
+pub use config::{Config, DeviceName, Threads};
+pub use error::{Error, Result};
+pub use neighbors::{Mode, NeighborRow, Order};
+pub use plan::Plan;
+pub use results::{Folder, Machine, Results};
+pub use status::Status;

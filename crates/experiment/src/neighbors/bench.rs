@@ -1,0 +1,136 @@
+//! Measures and verifies the cases on one mesh.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use hashmesh_neighbors::{CheckedMesh, Method, Options};
+
+use super::forecast::{self, Forecast};
+use super::host::HostSubject;
+use super::plan::Case;
+use super::subject::{Caller, Subject};
+use super::verify::References;
+use super::{Mode, NeighborRow};
+use crate::measure::{self, ns_per, rounded};
+use crate::resources::{Processor, Resources};
+use crate::status::Attempt;
+use crate::{DeviceName, Status, Threads};
+
+/// The times that depend on the processor and the mode, but not on the method.
+#[derive(Clone, Copy)]
+struct Baseline {
+    check: Duration,
+    floor: Duration,
+}
+
+pub(super) struct Bench<'a, const D: usize> {
+    mesh: CheckedMesh<'a, D>,
+    forecast: &'a mut Forecast,
+    references: References,
+    baselines: HashMap<(DeviceName, Threads, Mode), Baseline>,
+}
+
+impl<'a, const D: usize> Bench<'a, D> {
+    /// `budget` is the host memory that the cells leave.
+    pub(super) fn new(mesh: CheckedMesh<'a, D>, budget: u64, forecast: &'a mut Forecast) -> Self {
+        Self { mesh, forecast, references: References::new(budget), baselines: HashMap::new() }
+    }
+
+    /// Adds the measurements of `case` to `row`.
+    pub(super) fn measure(
+        &mut self,
+        case: &Case,
+        row: &NeighborRow,
+        resources: &mut Resources,
+    ) -> Attempt<NeighborRow> {
+        let processor = resources.processor(case.device, case.threads)?;
+        // Made first, so that it has all cores and its memory counts against the scratch.
+        self.references.independent_of(&case.method.method, &self.mesh)?;
+        match processor {
+            Processor::Host(pool) => pool.install(|| {
+                let subject = HostSubject::new(self.mesh, self.references.spare_budget())?;
+                self.measure_on(subject, case, row, resources)
+            }),
+            #[cfg(feature = "opencl")]
+            Processor::Device(device) => {
+                let budget = resources.device_budget(&device);
+                let cells = super::device::Uploaded::new(&device, self.mesh.view(), budget)?;
+                self.measure_on(cells.subject()?, case, row, resources)
+            }
+        }
+    }
+
+    fn measure_on(
+        &mut self,
+        mut subject: impl Subject,
+        case: &Case,
+        row: &NeighborRow,
+        resources: &Resources,
+    ) -> Attempt<NeighborRow> {
+        let (method, budget) = (&case.method.method, subject.scratch_budget());
+        let load = case.load.unwrap_or(Options::default().load);
+        let options =
+            Options { factory: resources.factory.clone(), load, memory_budget: Some(budget) };
+        let mut caller = Caller::new(&subject, method, options, case.mode)?;
+        let work = forecast::work(case, &resources.factory, D, &self.mesh.facts());
+        resources.admit_call(self.forecast.seconds(case, row.order, work, subject.cores()))?;
+
+        let reference = self.references.independent_of(method, &self.mesh)?;
+        let (first, profile) = caller.find(&mut subject)?;
+        subject.inspect(|table| reference.verify(table))?;
+        // The index does not know its size beforehand.
+        if profile.scratch_bytes as u64 > budget {
+            let bytes = profile.scratch_bytes;
+            return Err(Status::Skipped(format!(
+                "{method} needs {bytes} bytes of scratch memory, but the budget is {budget}"
+            )));
+        }
+        subject.spoil_output()?;
+        let allowance = resources.time_per_row.saturating_sub(first);
+        let median = measure::repeat(allowance, || caller.find(&mut subject))?;
+        subject.inspect(|table| reference.verify(table))?;
+        let verified_by = Some(reference.method);
+        drop(caller);
+        self.forecast.learn(case, row.order, work, median.time);
+
+        let baseline = self.baseline(&mut subject, case, resources.time_per_row)?;
+        let per_cell = |time| Some(ns_per(time, self.mesh.view().len()));
+        let (profile, setup) = (median.value, subject.setup());
+        let compile = setup
+            .map(|setup| (setup.first_check + first).saturating_sub(baseline.check + median.time));
+        Ok(NeighborRow {
+            ns_per_cell: per_cell(median.time),
+            check_ns_per_cell: per_cell(baseline.check),
+            floor_ns_per_cell: per_cell(baseline.floor),
+            allocate_ns_per_cell: per_cell(profile.allocate),
+            clear_ns_per_cell: per_cell(profile.clear),
+            write_ns_per_cell: per_cell(profile.write),
+            read_ns_per_cell: per_cell(profile.read),
+            spread: Some(median.spread),
+            runs: Some(median.runs),
+            upload_ns_per_cell: setup.and_then(|setup| per_cell(setup.upload)),
+            compile_ms: compile.map(|time| rounded(time.as_secs_f64() * 1e3)),
+            scratch_bytes: Some(profile.scratch_bytes),
+            verified_by,
+            ..row.clone()
+        })
+    }
+
+    fn baseline(
+        &mut self,
+        subject: &mut impl Subject,
+        case: &Case,
+        allowance: Duration,
+    ) -> Attempt<Baseline> {
+        let key = (case.device, case.threads, case.mode);
+        if let Some(&known) = self.baselines.get(&key) {
+            return Ok(known);
+        }
+        let method = Method::default();
+        let mut caller = Caller::new(subject, &method, Options::default(), case.mode)?;
+        let check = caller.checks(subject, allowance)?.time;
+        subject.floor()?;
+        let floor = measure::repeat(allowance, || measure::time(|| subject.floor()))?.time;
+        Ok(*self.baselines.entry(key).or_insert(Baseline { check, floor }))
+    }
+}

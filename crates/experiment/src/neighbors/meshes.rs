@@ -1,0 +1,189 @@
+//! The entries of a `meshes` list, and the meshes that they stand for.
+
+use std::path::{Path, PathBuf};
+
+use hashmesh_mesh::AnyMesh;
+use hashmesh_mesh::files::{self, GridOptions};
+use hashmesh_mesh::generate::{Fronts, Generator, Random};
+use itertools::{Itertools, iproduct};
+use serde::Deserialize;
+
+use crate::config::List;
+use crate::status::Attempt;
+
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Kind {
+    Random,
+    Fronts,
+}
+
+/// Every key of every kind. One struct keeps the line of an error, which a tagged enum loses.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a mesh, such as { file = \"mesh.npy\" }")]
+pub(super) struct MeshEntry {
+    kind: Option<Kind>,
+    dim: Option<List<usize>>,
+    base: Option<List<u32>>,
+    levels: Option<List<u32>>,
+    seed: Option<List<u64>>,
+    percent: Option<List<f64>>,
+    cells: Option<List<u64>>,
+    count: Option<List<u32>>,
+    file: Option<List<String>>,
+    dims: Option<Vec<u32>>,
+    periodic: Option<Vec<bool>>,
+}
+
+/// One mesh, not yet made.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Source {
+    pub(super) name: String,
+    origin: Origin,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+enum Origin {
+    Generated { generator: Generator, dim: usize },
+    File { path: PathBuf, options: GridOptions },
+}
+
+impl MeshEntry {
+    /// Each key with its number of values, if it is given.
+    fn keys(&self) -> [(&'static str, Option<usize>); 10] {
+        fn len<T>(list: &Option<List<T>>) -> Option<usize> {
+            list.as_ref().map(|list| list.len())
+        }
+        [
+            ("dim", len(&self.dim)),
+            ("base", len(&self.base)),
+            ("levels", len(&self.levels)),
+            ("seed", len(&self.seed)),
+            ("percent", len(&self.percent)),
+            ("cells", len(&self.cells)),
+            ("count", len(&self.count)),
+            ("file", len(&self.file)),
+            ("dims", self.dims.as_ref().map(|_| 1)),
+            ("periodic", self.periodic.as_ref().map(|_| 1)),
+        ]
+    }
+
+    pub(super) fn combinations(&self) -> usize {
+        self.keys().into_iter().filter_map(|(_, len)| len).fold(1, usize::saturating_mul)
+    }
+
+    /// Multiplies the lists out. Files are relative to `folder`.
+    pub(super) fn sources(&self, folder: &Path) -> Result<Vec<Source>, String> {
+        let (sort, allowed): (_, &[_]) = match (self.kind, &self.file) {
+            (Some(Kind::Random), _) => {
+                ("random", &["dim", "base", "levels", "seed", "percent", "cells"])
+            }
+            (Some(Kind::Fronts), _) => ("fronts", &["dim", "base", "levels", "seed", "count"]),
+            (None, Some(_)) => ("file", &["file", "dims", "periodic"]),
+            (None, None) => return Err("a mesh needs a file, or a kind: random or fronts".into()),
+        };
+        if let Some((key, _)) =
+            self.keys().iter().find(|key| key.1.is_some() && !allowed.contains(&key.0))
+        {
+            return Err(format!("a {sort} mesh has no key `{key}`: it has {}", allowed.join(", ")));
+        }
+        let generators = match self.kind {
+            Some(Kind::Random) => self.random(),
+            Some(Kind::Fronts) => self.fronts(),
+            None => {
+                return self
+                    .file
+                    .iter()
+                    .flat_map(|names| names.iter())
+                    .map(|name| self.file(name, folder))
+                    .collect();
+            }
+        };
+        let generated = iproduct!(or(&self.dim, 2), generators).map(|(dim, generator)| {
+            generator.check(dim).map_err(|error| error.to_string())?;
+            Ok(Source {
+                name: describe(generator, dim),
+                origin: Origin::Generated { generator, dim },
+            })
+        });
+        generated.collect()
+    }
+
+    fn random(&self) -> Vec<Generator> {
+        let Random { base, levels, percent, seed, .. } = Random::default();
+        let cells =
+            self.cells.as_ref().map_or(vec![None], |list| list.iter().copied().map(Some).collect());
+        iproduct!(
+            or(&self.base, base),
+            or(&self.levels, levels),
+            or(&self.percent, percent),
+            cells,
+            or(&self.seed, seed)
+        )
+        .map(|(base, levels, percent, cells, seed)| Random { base, levels, percent, cells, seed })
+        .map(Generator::Random)
+        .collect()
+    }
+
+    fn fronts(&self) -> Vec<Generator> {
+        let Fronts { base, levels, count, seed } = Fronts::default();
+        iproduct!(
+            or(&self.base, base),
+            or(&self.levels, levels),
+            or(&self.count, count),
+            or(&self.seed, seed)
+        )
+        .map(|(base, levels, count, seed)| Generator::Fronts(Fronts { base, levels, count, seed }))
+        .collect()
+    }
+
+    fn file(&self, name: &str, folder: &Path) -> Result<Source, String> {
+        let path = folder.join(name);
+        path.metadata().map_err(|error| format!("{}: {error}", path.display()))?;
+        let flags = self.periodic.as_deref().unwrap_or(&[false; 2]);
+        let periodic = match *flags {
+            [x, y] => [x, y, false],
+            [x, y, z] => [x, y, z],
+            _ => return Err("periodic needs true or false for each axis".into()),
+        };
+        // The same file on another grid is another mesh.
+        let mut name = name.to_owned();
+        let wraps: String = ['x', 'y', 'z']
+            .into_iter()
+            .zip(periodic)
+            .filter(|axis| axis.1)
+            .map(|axis| axis.0)
+            .collect();
+        name.extend(self.dims.as_ref().map(|dims| format!(" dims={}", dims.iter().join("x"))));
+        name.extend((!wraps.is_empty()).then(|| format!(" periodic={wraps}")));
+        let options = GridOptions { dims: self.dims.clone(), periodic };
+        Ok(Source { name, origin: Origin::File { path, options } })
+    }
+}
+
+fn or<T: Clone>(list: &Option<List<T>>, default: T) -> Vec<T> {
+    list.as_ref().map_or(vec![default], |list| list.to_vec())
+}
+
+fn describe(generator: Generator, dim: usize) -> String {
+    match generator {
+        Generator::Random(Random { base, levels, percent, cells, seed }) => {
+            let cells = cells.map(|cells| format!(" cells={cells}")).unwrap_or_default();
+            format!(
+                "random {dim}D base={base} levels={levels} percent={percent}{cells} seed={seed}"
+            )
+        }
+        Generator::Fronts(Fronts { base, levels, count, seed }) => {
+            format!("fronts {dim}D base={base} levels={levels} count={count} seed={seed}")
+        }
+    }
+}
+
+impl Source {
+    pub(super) fn make(&self, memory_budget: u64) -> Attempt<AnyMesh> {
+        Ok(match &self.origin {
+            Origin::Generated { generator, dim } => generator.generate(*dim, memory_budget)?,
+            Origin::File { path, options } => files::read(path, options)?,
+        })
+    }
+}

@@ -1,0 +1,124 @@
+//! Multiplies sections out into cases, grouped so that each mesh is made once.
+
+use std::collections::HashSet;
+
+use hashmesh_neighbors::{Finder, Method, Options, Side};
+use hashmesh_table::{Factory, Spec};
+use indexmap::IndexMap;
+use itertools::iproduct;
+
+use super::meshes::Source;
+use super::section::{NamedMethod, Section};
+use super::{Mode, Order};
+use crate::{Config, DeviceName, Result, Threads};
+
+/// One row, apart from its mesh and order.
+#[derive(Debug, Clone)]
+pub(super) struct Case {
+    pub(super) method: NamedMethod,
+    pub(super) device: DeviceName,
+    pub(super) threads: Threads,
+    pub(super) mode: Mode,
+    pub(super) load: Option<f64>,
+}
+
+/// What tells one [`Case`] from another.
+pub(super) type CaseKey = (String, DeviceName, Threads, Mode, Option<u64>);
+
+impl Case {
+    pub(super) fn key(&self) -> CaseKey {
+        (
+            self.method.name.clone(),
+            self.device,
+            self.threads,
+            self.mode,
+            self.load.map(f64::to_bits),
+        )
+    }
+}
+
+/// The cases on one mesh in one order.
+pub(super) struct Group {
+    pub(super) source: Source,
+    pub(super) order: Order,
+    pub(super) cases: Vec<Case>,
+}
+
+pub(crate) struct Plan {
+    pub(super) groups: Vec<Group>,
+}
+
+impl Plan {
+    pub(crate) fn new(config: &Config, factory: &Factory) -> Result<Self> {
+        let mut groups = IndexMap::new();
+        for section in &config.keys.neighbors {
+            let cases = cases(section, factory)
+                .map_err(|cause| config.error(Some(section.methods.span()), cause))?;
+            for entry in section.meshes.iter() {
+                let sources = entry
+                    .get_ref()
+                    .sources(config.folder())
+                    .map_err(|cause| config.error(Some(entry.span()), cause))?;
+                for (source, &order) in iproduct!(sources, section.orders.iter()) {
+                    let key = (source.name.clone(), order);
+                    let group = groups.entry(key).or_insert(Group { source, order, cases: vec![] });
+                    group.cases.extend_from_slice(&cases);
+                }
+            }
+        }
+        let mut groups: Vec<Group> = groups.into_values().collect();
+        for group in &mut groups {
+            let mut seen = HashSet::new();
+            group.cases.retain(|case| seen.insert(case.key()));
+        }
+        Ok(Self { groups })
+    }
+
+    pub(crate) fn rows(&self) -> usize {
+        self.groups.iter().map(|group| group.cases.len()).sum()
+    }
+}
+
+fn cases(section: &Section, factory: &Factory) -> hashmesh_neighbors::Result<Vec<Case>> {
+    let mut cases = Vec::new();
+    for method in section.methods.get_ref().iter() {
+        Finder::new(&method.method, Options { factory: factory.clone(), ..Options::default() })?;
+        let loads = match takes_load(&method.method, factory) {
+            true => section.loads.iter().map(|load| Some(load.0)).collect(),
+            false => vec![None],
+        };
+        for (load, device) in iproduct!(loads, devices(&method.method, &section.devices)) {
+            let threads = match device {
+                DeviceName::Host => section.threads.to_vec(),
+                DeviceName::OpenCl(_) => vec![Threads::default()],
+            };
+            cases.extend(iproduct!(threads, section.modes.iter()).map(|(threads, &mode)| Case {
+                method: method.clone(),
+                device,
+                threads,
+                mode,
+                load,
+            }));
+        }
+    }
+    Ok(cases)
+}
+
+/// The listed devices, unless the method has an old name, which fixes its side.
+fn devices(method: &Method, listed: &[DeviceName]) -> Vec<DeviceName> {
+    let opencl: Vec<_> = listed.iter().copied().filter(|&name| name != DeviceName::Host).collect();
+    match method.side() {
+        None => listed.to_vec(),
+        Some(Side::Host) => vec![DeviceName::Host],
+        Some(Side::Device) if opencl.is_empty() => vec![DeviceName::OpenCl(None)],
+        Some(Side::Device) => opencl,
+    }
+}
+
+/// Whether the size of the method's table depends on the load. Asking covers users' kinds too.
+fn takes_load(method: &Method, factory: &Factory) -> bool {
+    method.table().is_some_and(|kind| {
+        let bytes = |load| factory.host_bytes::<u64, u32>(kind, &Spec::new(1000).with_load(load));
+        bytes(0.1) != bytes(1.0)
+    })
+}

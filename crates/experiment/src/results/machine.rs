@@ -1,0 +1,53 @@
+use std::collections::BTreeMap;
+use std::fmt;
+
+use bytesize::ByteSize;
+use serde::Serialize;
+use sysinfo::{CpuRefreshKind, RefreshKind, System};
+
+use crate::Threads;
+
+/// The computer behind some results.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Machine {
+    /// The processor's name.
+    pub cpu: String,
+    /// The threads that `threads = 0` stands for.
+    pub cores: usize,
+    /// The host's memory.
+    pub memory_bytes: u64,
+    /// The operating system and architecture.
+    pub system: String,
+    /// The OpenCL devices used, by the config's word for each.
+    pub devices: BTreeMap<String, String>,
+    /// Whether the runner was built with debug assertions, which makes its times meaningless.
+    pub debug_build: bool,
+}
+
+impl Machine {
+    /// This computer, without its devices.
+    pub fn this() -> Self {
+        let cpus = RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing());
+        let system = System::new_with_specifics(cpus);
+        Self {
+            cpu: system.cpus().first().map_or("unknown CPU", |cpu| cpu.brand()).to_owned(),
+            cores: Threads::default().count(),
+            memory_bytes: hashmesh_memory::host_bytes(),
+            system: format!("{} {}", std::env::consts::OS, std::env::consts::ARCH),
+            devices: BTreeMap::new(),
+            debug_build: cfg!(debug_assertions),
+        }
+    }
+}
+
+impl fmt::Display for Machine {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { cpu, cores, system, .. } = self;
+        write!(formatter, "host: {cpu}, {cores} cores, {}, {system}", ByteSize(self.memory_bytes))?;
+        if self.debug_build {
+            write!(formatter, " (debug build)")?;
+        }
+        self.devices.iter().try_for_each(|(word, name)| write!(formatter, "\n{word}: {name}"))
+    }
+}
