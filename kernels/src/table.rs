@@ -13,7 +13,9 @@ sources! {
     PRELUDE = "prelude.cl";
     /// The functions that kernels call.
     INTERFACE = "interface.cl";
-    /// The kernels behind a device table's batch calls.
+    /// How kernels count for the host.
+    TALLY = "tally.cl";
+    /// The kernels behind a device table's batch calls. They follow [`TALLY`].
     BULK = "bulk.cl";
 
     /// What `perfect` and `sentinel` share.
@@ -25,8 +27,6 @@ sources! {
 
     /// What the open-addressing policies share.
     GROUPS = "groups.cl";
-    /// The open-addressing engine, which follows a hash, a probe sequence and a storage.
-    OPEN = "open.cl";
     /// The multiply-and-shift hash.
     HASH_MIX = "hash_mix.cl";
     /// The hash modulo a large prime.
@@ -42,3 +42,20 @@ sources! {
     /// A 64-byte bucket to a group.
     STORAGE_BUCKET = "storage_bucket.cl";
 }
+
+/// `claim.cl` for one address space. OpenCL C 1.2 has no pointer that can address both.
+macro_rules! claim_in {
+    ($space:literal) => {
+        concat!(
+            concat!("#define CLAIM_SPACE ", $space, "\n#define CLAIM claim_", $space, "\n"),
+            include_str!("table/claim.cl"),
+            "#undef CLAIM_SPACE\n#undef CLAIM\n"
+        )
+    };
+}
+
+/// The open-addressing engine, which follows a hash, a probe sequence and a storage.
+pub const OPEN: &str = concat!(claim_in!("global"), include_str!("table/open.cl"));
+
+/// The kernels that insert a large batch into an open-addressing table. They follow [`TALLY`].
+pub const SLICES: &str = concat!(claim_in!("local"), include_str!("table/slices.cl"));

@@ -68,7 +68,7 @@ fn threads_share_a_kernel() {
                 let (add, values) = (kernel(device, "add"), device.upload(&[0u32; 100]).unwrap());
                 for _ in 0..20 {
                     // SAFETY: the kernel touches 100 elements.
-                    unsafe { add.launch(100, 64, &args![&values, 100u32, [term, 3]]) }.unwrap();
+                    unsafe { add.enqueue(100, 64, &args![&values, 100u32, [term, 3]]) }.unwrap();
                 }
                 assert_eq!(values.to_vec().unwrap(), [60 * term; 100]);
             });

@@ -36,6 +36,24 @@ pub struct DeviceLayout {
     /// If a removed entry uses up its slot until the table is rebuilt: how many slots any key can
     /// take. The table then rebuilds itself before it runs out.
     pub consumable_slots: Option<u64>,
+    /// For the open-addressing engine alone: the bytes of all its groups.
+    pub(crate) group_bytes: Option<usize>,
+}
+
+impl DeviceLayout {
+    /// A layout with no constants, no need of 64-bit atomics, and slots that removal frees.
+    pub fn new(source: String, bytes: u128, slots: u64) -> Self {
+        let constants = [0; 4];
+        Self {
+            source,
+            bytes,
+            slots,
+            constants,
+            needs_atomics64: false,
+            consumable_slots: None,
+            group_bytes: None,
+        }
+    }
 }
 
 /// A [`Kind`] without its generic method, so that kinds of different types can share a list.

@@ -47,7 +47,7 @@ mod word;
 
 pub use auto::{Choice, Side};
 #[cfg(feature = "opencl")]
-pub use device::DeviceTable;
+pub use device::{DeviceTable, InsertPath};
 pub use error::{Error, Result};
 pub use factory::Factory;
 pub use host::{HostStore, Table, Writer};

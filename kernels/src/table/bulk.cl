@@ -1,21 +1,5 @@
 // The kernels behind a device table's batch calls: a work-item for each key or slot.
 
-// After the failure bits, the status words hold a 64-bit count that only ever grows.
-#define TALLY_LOW 1
-#define TALLY_HIGH 2
-
-// Adds every work-item's `count` to the tally, with one global atomic for the group.
-TABLE_FUNCTION void tally(volatile global uint *table_status, local uint *sum, uint count) {
-    if (get_local_id(0) == 0) *sum = 0;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    if (count) atomic_add(sum, count);
-    barrier(CLK_LOCAL_MEM_FENCE);
-    if (get_local_id(0) == 0 && *sum) {
-        uint before = atomic_add(table_status + TALLY_LOW, *sum);
-        if (before + *sum < before) atomic_inc(table_status + TALLY_HIGH);
-    }
-}
-
 kernel void insert_all(TABLE_PARAMS, ulong count, global const table_key *keys,
                        global const table_value *values, uint keep) {
     local uint sum;
@@ -23,6 +7,11 @@ kernel void insert_all(TABLE_PARAMS, ulong count, global const table_key *keys,
     uint mode = keep ? TABLE_KEEP : TABLE_REPLACE;
     bool is_new = index < count && table_put(TABLE_ARGS, keys[index], values[index], mode) == TABLE_NEW;
     tally(table_status, &sum, is_new);
+}
+
+kernel void write_all(TABLE_PARAMS, ulong count, global const table_key *keys, global const table_value *values) {
+    size_t index = get_global_id(0);
+    if (index < count) table_insert(TABLE_ARGS, keys[index], values[index]);
 }
 
 kernel void remove_all(TABLE_PARAMS, ulong count, global const table_key *keys) {

@@ -10,7 +10,7 @@ TABLE_FUNCTION bool direct_is_used(TABLE_PARAMS, table_key key) {
 TABLE_FUNCTION uint kind_insert(TABLE_PARAMS, table_key key, table_value value, uint mode) {
     if (key >= DIRECT_RANGE) return TABLE_KEY_OUT_OF_RANGE;
     bool existed = atomic_or(PERFECT_WORD(key), PERFECT_BIT(key)) & PERFECT_BIT(key);
-    if (mode != TABLE_KEEP || !existed) table_store(DIRECT_SLOTS + key, ~value, mode);
+    if (mode != TABLE_KEEP || !existed) TABLE_STORE(global, DIRECT_SLOTS + key, ~value, mode);
     return existed ? TABLE_EXISTED : TABLE_NEW;
 }
 

@@ -40,16 +40,14 @@ typedef ulong table_value;
 
 #define TABLE_FUNCTION static inline __attribute__((always_inline, unused))
 
-// Stores a value, where work-items with the same key may be storing theirs.
-TABLE_FUNCTION void table_store(global table_value *place, table_value value, uint mode) {
+// Stores a value in global or local memory, where work-items with the same key may be storing theirs.
 #if TABLE_PTX || (TABLE_VALUE_BYTES == 8 && !TABLE_ATOMICS64)
-    // PTX defines a volatile store as a relaxed atomic one.
-    *(volatile global table_value *)place = value;
+// PTX defines a volatile store as a relaxed atomic one.
+#define TABLE_STORE(space, place, value, mode) (*(volatile space table_value *)(place) = (value))
 #else
-    if (mode == TABLE_WRITE) *place = value;
-    else TABLE_VALUE_ATOMIC(xchg)(place, value);
+#define TABLE_STORE(space, place, value, mode) \
+    ((mode) == TABLE_WRITE ? *(place) = (value) : TABLE_VALUE_ATOMIC(xchg)(place, value))
 #endif
-}
 
 // A kind defines these four. One launch only inserts, only removes or only reads.
 

@@ -3,43 +3,39 @@
 // After the groups, each has a byte in which the keys that found it full set one of 8 bits. A miss
 // goes on only if its own bit is set, which keeps it near one probe at high loads.
 
-#define GROUP_SLOTS (32 / OPEN_WIDER_BYTES)
-#define BUCKET_MARKS(group) (GROUP_WORDS(OPEN_GROUPS + 2) + (group) / 4)
-#define BUCKET_MARK(group, key) (1u << ((group) % 4 * 8 + (uint)(hash_mix(key) >> 61)))
+#define GROUP_SLOTS (64 / SLOT_BYTES)
+#define BUCKET_MARKS(group) ((global uint *)GROUP_AT(OPEN_ALL_GROUPS) + (group) / 4)
+#define BUCKET_MARK(group, key) (1u << ((group) % 4 * 8 + hash_minor(key) % 8))
 
-// A bit for each slot that holds `key`, in a bucket whose first 32 bytes are `low` and `high`.
-TABLE_FUNCTION uint bucket_matches(uint4 low, uint4 high, table_key key) {
-#if TABLE_KEY_BYTES == 8
-    return (as_ulong(low.xy) == key) | (as_ulong(low.zw) == key) << 1
-        | (as_ulong(high.xy) == key) << 2 | (as_ulong(high.zw) == key) << 3;
+// Buckets are read in quarters of 16 bytes, the widest load that GPUs have.
+#define QUARTER_SLOTS (GROUP_SLOTS / 4)
+
+TABLE_FUNCTION Slot quarter_slot(uint4 quarter, uint index) {
+#if QUARTER_SLOTS == 1
+    return as_ulong2(quarter);
 #else
-    uint matches = (low.x == key) | (low.y == key) << 1 | (low.z == key) << 2 | (low.w == key) << 3;
-    if (GROUP_SLOTS == 4) return matches;
-    return matches | (high.x == key) << 4 | (high.y == key) << 5 | (high.z == key) << 6 | (high.w == key) << 7;
+    return index ? quarter.zw : quarter.xy;
 #endif
 }
 
 TABLE_FUNCTION bool group_find(TABLE_PARAMS, uint group, table_key key, table_value *value, bool *goes_on) {
-    global const uint4 *keys = (global const uint4 *)GROUP_WORDS(group);
-    uint4 low = keys[0], high = keys[1];
-    uint matches = bucket_matches(low, high, key);
-    if (matches) {
-        *value = GROUP_VALUES(group)[31 - clz(matches)];
-        return true;
+    global const uint4 *quarters = (global const uint4 *)GROUP_AT(group);
+    uint first = GROUP_FIRST_SLOT(key) / QUARTER_SLOTS;
+    // A half at a time: the key's own half nearly always settles it, and is one 32-byte sector.
+    for (uint side = 0; side < 4; side += 2) {
+        uint4 near = quarters[first ^ side], far = quarters[first ^ side ^ 1];
+        bool found = false, has_room = false;
+#pragma unroll
+        for (uint index = 0; index < 2 * QUARTER_SLOTS; ++index) {
+            Slot slot = quarter_slot(index % 2 ? far : near, index / 2);
+            *value = SLOT_KEY(slot) == key ? SLOT_VALUE(slot) : *value;
+            found |= SLOT_KEY(slot) == key;
+            has_room |= SLOT_KEY(slot) == OPEN_EMPTY;
+        }
+        if (found | has_room) return found;
     }
-    *goes_on = !bucket_matches(low, high, OPEN_EMPTY) && (*BUCKET_MARKS(group) & BUCKET_MARK(group, key));
+    *goes_on = *BUCKET_MARKS(group) & BUCKET_MARK(group, key);
     return false;
-}
-
-TABLE_FUNCTION uint group_taken(TABLE_PARAMS, uint group, table_key key) {
-#if TABLE_PTX
-    // PTX defines a volatile load as a relaxed atomic one. OpenCL C 1.2 has no such load.
-    volatile global const uint4 *keys = (volatile global const uint4 *)GROUP_WORDS(group);
-    uint4 low = keys[0], high = keys[1];
-    return ~(bucket_matches(low, high, key) | bucket_matches(low, high, OPEN_EMPTY));
-#else
-    return 0;
-#endif
 }
 
 TABLE_FUNCTION void group_overflow(TABLE_PARAMS, uint group, table_key key) {

@@ -1,20 +1,20 @@
 //! A device table's calls on device buffers.
 
-use hashmesh_device::{Arg, Buffer, Event, args};
+use hashmesh_device::{Arg, Buffer, args};
 
 use crate::error::same_length;
 use crate::{Counts, DeviceTable, Error, OnDuplicate, ProbeStats, Result, Word};
 
 impl<K: Word, V: Word> DeviceTable<K, V> {
     /// Queues the writing of each key's value to `values`, or `absent` for a key that is not stored.
-    pub fn get_all(&self, keys: &Buffer<K>, absent: V, values: &Buffer<V>) -> Result<Event> {
+    pub fn get_all(&self, keys: &Buffer<K>, absent: V, values: &Buffer<V>) -> Result<()> {
         same_length(keys.len(), values.len())?;
         // SAFETY: there is a value for each key.
         unsafe { self.launch("get_all", keys.len(), &args![keys, Arg::value(absent), values]) }
     }
 
     /// Queues the writing of 1 to `found` for each key that is stored, and 0 for the others.
-    pub fn contains_all(&self, keys: &Buffer<K>, found: &Buffer<u8>) -> Result<Event> {
+    pub fn contains_all(&self, keys: &Buffer<K>, found: &Buffer<u8>) -> Result<()> {
         same_length(keys.len(), found.len())?;
         // SAFETY: there is a flag for each key.
         unsafe { self.launch("contains_all", keys.len(), &args![keys, found]) }
@@ -30,17 +30,38 @@ impl<K: Word, V: Word> DeviceTable<K, V> {
         self.insert_batch(keys, values, OnDuplicate::Keep)
     }
 
+    /// Queues the storing of the pairs, replacing old values. It counts nothing and does not wait:
+    /// [`check`](Self::check) reports a failure.
+    pub fn write_all(&mut self, keys: &Buffer<K>, values: &Buffer<V>) -> Result<()> {
+        self.prepare_insert(keys, values)?;
+        self.status.is_unread = true;
+        if self.insert_by_slices(keys, values, OnDuplicate::Replace)? {
+            return Ok(());
+        }
+        // SAFETY: there is a value for each key.
+        unsafe { self.launch("write_all", keys.len(), &args![keys, values]) }
+    }
+
+    /// Checks a batch and makes room for it. Returns the length before, if that is known.
+    fn prepare_insert(&mut self, keys: &Buffer<K>, values: &Buffer<V>) -> Result<Option<usize>> {
+        same_length(keys.len(), values.len())?;
+        self.make_room(keys.len())?;
+        Ok(self.len.take())
+    }
+
     pub(super) fn insert_batch(
         &mut self,
         keys: &Buffer<K>,
         values: &Buffer<V>,
         on_duplicate: OnDuplicate,
     ) -> Result<Counts> {
-        same_length(keys.len(), values.len())?;
-        self.make_room(keys.len())?;
-        let (len, keep) = (self.len.take(), u32::from(on_duplicate == OnDuplicate::Keep));
-        // SAFETY: there is a value for each key.
-        unsafe { self.launch("insert_all", keys.len(), &args![keys, values, keep]) }?;
+        self.status.settle()?;
+        let len = self.prepare_insert(keys, values)?;
+        let keep = u32::from(on_duplicate == OnDuplicate::Keep);
+        if !self.insert_by_slices(keys, values, on_duplicate)? {
+            // SAFETY: there is a value for each key.
+            unsafe { self.launch("insert_all", keys.len(), &args![keys, values, keep]) }?;
+        }
         let new = self.status.take()?;
         self.len = len.map(|len| len + new);
         Ok(Counts::of(new, keys.len()))
@@ -48,8 +69,7 @@ impl<K: Word, V: Word> DeviceTable<K, V> {
 
     /// Removes the keys, waits, and returns how many entries that removed.
     pub fn remove_all(&mut self, keys: &Buffer<K>) -> Result<usize> {
-        // An unchecked failure would hide the count.
-        self.check()?;
+        self.status.settle()?;
         // SAFETY: the kernel reads each key.
         unsafe { self.launch("remove_all", keys.len(), &args![keys]) }?;
         let removed = self.status.take()?;

@@ -2,8 +2,10 @@
 
 mod batch;
 mod single;
+mod slices;
 mod status;
 mod table;
 mod transfer;
 
+pub use slices::InsertPath;
 pub use table::DeviceTable;

@@ -13,6 +13,8 @@ const FAILURES: [(u32, Error); 3] =
 /// The tally is never reset, which saves a command in every batch. Reading takes the difference.
 pub struct Status {
     pub words: Buffer<u32>,
+    /// Whether kernels were queued whose reports nobody has taken.
+    pub is_unread: bool,
     tally: u64,
 }
 
@@ -20,13 +22,14 @@ impl Status {
     pub fn new(device: &Device) -> Result<Self> {
         let words = device.buffer(3)?;
         words.fill(0)?;
-        Ok(Self { words, tally: 0 })
+        Ok(Self { words, is_unread: false, tally: 0 })
     }
 
     /// Waits for the queue. Returns what was tallied since the last call, or the failure since then.
     pub fn take(&mut self) -> Result<usize> {
         let mut words = [0; 3];
         self.words.read(0, &mut words)?;
+        self.is_unread = false;
         let [failures, low, high] = words;
         let before = std::mem::replace(&mut self.tally, u64::from(high) << 32 | u64::from(low));
         let Some((_, error)) = FAILURES.into_iter().find(|(bit, _)| failures & bit != 0) else {
@@ -34,6 +37,11 @@ impl Status {
         };
         self.forget_failures()?;
         Err(error)
+    }
+
+    /// Takes any unread report, so that the next one is about the next kernel alone.
+    pub fn settle(&mut self) -> Result<()> {
+        if self.is_unread { self.take().map(drop) } else { Ok(()) }
     }
 
     pub fn forget_failures(&self) -> Result<()> {

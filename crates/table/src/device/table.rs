@@ -5,12 +5,13 @@ use std::sync::OnceLock;
 use hashmesh_device::{Arg, Buffer, Device, Event, Kernel, Program, args};
 use hashmesh_kernels::table as sources;
 
+use super::slices::Slicer;
 use super::status::Status;
 use crate::kind::NamedKind;
 use crate::open::needs_rebuild;
 use crate::{DeviceLayout, Error, Result, Spec, Widths, Word};
 
-const GROUP_SIZE: usize = 256;
+pub(super) const GROUP_SIZE: usize = 256;
 
 /// A table on an OpenCL device, of any kind. [`Factory::device`](crate::Factory::device) makes it.
 ///
@@ -50,6 +51,7 @@ pub struct DeviceTable<K, V> {
     pub(super) len: Option<usize>,
     /// The entries removed since the table was last cleared.
     pub(super) removed: usize,
+    pub(super) slicer: Slicer,
     bulk: OnceLock<Program>,
     types: PhantomData<(K, V)>,
 }
@@ -74,7 +76,18 @@ impl<K: Word, V: Word> DeviceTable<K, V> {
         let words = device.buffer(layout.bytes.div_ceil(4).try_into().unwrap_or(usize::MAX))?;
         words.fill(0)?;
         let (status, bulk, types) = (Status::new(device)?, OnceLock::new(), PhantomData);
-        Ok(Self { kind, spec, layout, words, status, len: Some(0), removed: 0, bulk, types })
+        Ok(Self {
+            kind,
+            spec,
+            layout,
+            words,
+            status,
+            len: Some(0),
+            removed: 0,
+            slicer: Slicer::default(),
+            bulk,
+            types,
+        })
     }
 
     /// The name of the kind. For `auto` it is the kind that was chosen.
@@ -92,7 +105,7 @@ impl<K: Word, V: Word> DeviceTable<K, V> {
         self.words.device()
     }
 
-    /// The device memory held.
+    /// The device memory that the table takes, without its [scratch](Self::scratch_bytes).
     pub fn bytes(&self) -> usize {
         self.words.bytes()
     }
@@ -133,11 +146,13 @@ impl<K: Word, V: Word> DeviceTable<K, V> {
     /// The arguments for `TABLE_PARAMS` in a kernel that inserts. Call [`check`](Self::check) after it.
     pub fn write_args(&mut self) -> Result<[Arg<'_>; 3]> {
         self.make_room(usize::MAX)?;
-        self.len = None;
+        (self.len, self.status.is_unread) = (None, true);
         Ok(self.read_args())
     }
 
     /// Waits for the queue, and reports an insert that failed since the last check or clear.
+    ///
+    /// Without a check, the next call that counts reports the failure and does nothing else.
     pub fn check(&mut self) -> Result<()> {
         self.status.take().map(drop)
     }
@@ -152,7 +167,7 @@ impl<K: Word, V: Word> DeviceTable<K, V> {
         let args = args![&self.words, &status.words, constants, slots];
         let kernel = self.kernel("count_entries")?;
         // SAFETY: the kernel reads the table's slots, and adds to the status.
-        unsafe { kernel.launch(slots as usize, group_size(&kernel), &args) }?;
+        unsafe { kernel.enqueue(slots as usize, group_size(&kernel), &args) }?;
         status.take()
     }
 
@@ -172,12 +187,13 @@ impl<K: Word, V: Word> DeviceTable<K, V> {
         Ok(())
     }
 
-    pub(super) fn kernel(&self, name: &str) -> Result<Kernel> {
+    fn kernel(&self, name: &str) -> Result<Kernel> {
         let program = match self.bulk.get() {
             Some(program) => program,
             None => {
-                let program =
-                    self.device().program(&[self.source(), sources::BULK].concat(), "")?;
+                let program = self
+                    .device()
+                    .program(&[self.source(), sources::TALLY, sources::BULK].concat(), "")?;
                 self.bulk.get_or_init(|| program)
             }
         };
@@ -189,11 +205,11 @@ impl<K: Word, V: Word> DeviceTable<K, V> {
     /// # Safety
     ///
     /// The buffers in `rest` must be as long as that kernel takes them to be.
-    pub(super) unsafe fn launch(&self, name: &str, count: usize, rest: &[Arg]) -> Result<Event> {
+    pub(super) unsafe fn launch(&self, name: &str, count: usize, rest: &[Arg]) -> Result<()> {
         let kernel = self.kernel(name)?;
         let args = [&self.read_args(), &args![count as u64][..], rest].concat();
         // SAFETY: a kind stays within its own buffer, and the caller answers for the others.
-        Ok(unsafe { kernel.launch(count, group_size(&kernel), &args) }?)
+        Ok(unsafe { kernel.enqueue(count, group_size(&kernel), &args) }?)
     }
 }
 

@@ -10,6 +10,7 @@ impl<K: Word, V: Word> Table<K, V> {
         let mut table = DeviceTable::new(self.kind.clone(), *self.spec(), device)?;
         let (keys, values) = self.entries();
         table.insert_all(&device.upload(&keys)?, &device.upload(&values)?)?;
+        table.release_scratch();
         Ok(table)
     }
 }
@@ -37,10 +38,11 @@ impl<K: Word, V: Word> DeviceTable<K, V> {
 
     /// Moves the entries to a new table. The old one stands until the new one is complete.
     pub(super) fn rebuild(&mut self, spec: Spec) -> Result<()> {
-        self.check()?;
+        self.status.settle()?;
         let mut table = Self::new(self.kind.clone(), spec, self.device())?;
         let (keys, values) = self.entries()?;
         table.insert_all(&keys, &values)?;
+        table.slicer = std::mem::take(&mut self.slicer);
         *self = table;
         Ok(())
     }

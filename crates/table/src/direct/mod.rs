@@ -42,13 +42,10 @@ impl<const HAS_BITS: bool> Kind for Direct<HAS_BITS> {
     fn device(&self, spec: &Spec, widths: Widths) -> Result<Option<DeviceLayout>> {
         let slots = key_range(spec, widths)?;
         let marking = if HAS_BITS { sources::PERFECT } else { sources::SENTINEL };
-        Ok(Some(DeviceLayout {
-            source: [sources::DIRECT, marking].concat(),
-            bytes: self.host_bytes(spec, widths)?,
-            slots,
-            constants: [slots, 0, 0, 0],
-            needs_atomics64: !HAS_BITS && widths.value == 8,
-            consumable_slots: None,
-        }))
+        let source = [sources::DIRECT, marking].concat();
+        let mut layout = DeviceLayout::new(source, self.host_bytes(spec, widths)?, slots);
+        layout.constants[0] = slots;
+        layout.needs_atomics64 = !HAS_BITS && widths.value == 8;
+        Ok(Some(layout))
     }
 }

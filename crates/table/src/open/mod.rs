@@ -84,15 +84,15 @@ impl<H: Hash, P: Probe, S: Storage> Kind for OpenAddressing<H, P, S> {
     fn device(&self, spec: &Spec, widths: Widths) -> Result<Option<DeviceLayout>> {
         let Shape { hash, groups, .. } = Shape::<H, P>::new(spec, S::slots(widths))?;
         let [first, second, third] = hash.constants();
-        let (groups, slots) = (u64::from(groups), S::slots(widths) as u64);
+        let (all_groups, slots) = (groups + SPARE_GROUPS, S::slots(widths));
         Ok(Some(DeviceLayout {
             source: [sources::GROUPS, H::SOURCE, P::SOURCE, S::SOURCE, sources::OPEN].concat(),
-            bytes: (u128::from(groups + u64::from(SPARE_GROUPS)) * S::device_bytes(widths) as u128)
-                .next_multiple_of(4),
-            slots: (groups + u64::from(SPARE_GROUPS)) * slots,
-            constants: [groups, first, second, third],
+            bytes: (u128::from(all_groups) * S::device_bytes(widths) as u128).next_multiple_of(4),
+            slots: u64::from(all_groups) * slots as u64,
+            constants: [groups.into(), first, second, third],
             needs_atomics64: widths.key == 8,
-            consumable_slots: Some(groups * slots),
+            consumable_slots: Some(u64::from(groups) * slots as u64),
+            group_bytes: (all_groups as usize).checked_mul(slots * 2 * widths.wider()),
         }))
     }
 }

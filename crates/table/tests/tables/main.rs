@@ -7,5 +7,7 @@ mod contract;
 mod device;
 mod factory;
 mod model;
+#[cfg(feature = "opencl")]
+mod slices;
 mod subject;
 mod threads;

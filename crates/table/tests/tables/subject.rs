@@ -29,6 +29,7 @@ pub fn counting<K: Word>(range: std::ops::Range<usize>) -> Vec<K> {
     range.map(|n| K::truncate(n as u64)).collect()
 }
 
+#[allow(clippy::large_enum_variant, reason = "a test holds only a few")]
 pub enum Subject<K, V> {
     Host(Table<K, V>),
     #[cfg(feature = "opencl")]

@@ -1,0 +1,162 @@
+// Inserts a large batch without random access to global memory.
+//
+// Two passes sort the pairs into a bin for each slice of the table. A work-group then copies its
+// slice to local memory, inserts its bin there, and copies the slice back. Bins have a fixed
+// capacity. A pair that finds its bin full, or whose probe leaves the slice, is inserted directly.
+//
+// SLICE_BYTES, SLICE_WORKERS (the work-group size) and MOST_BINS (for one pass) are defined before this.
+
+#define SLICE_GROUPS (SLICE_BYTES / SLOT_BYTES / GROUP_SLOTS)
+#define TILE_PAIRS (SLICE_BYTES / SLOT_BYTES)
+#define WORKER_PAIRS (TILE_PAIRS / SLICE_WORKERS)
+#define LOCAL_PROBES 32
+#define SLICE_KERNEL kernel __attribute__((reqd_work_group_size(SLICE_WORKERS, 1, 1))) void
+#define FOR_OWN(index, count) for (uint index = get_local_id(0); index < (count); index += SLICE_WORKERS)
+
+// A key and a value, in a slot's bytes.
+typedef Slot Pair;
+
+TABLE_FUNCTION uint put_pair(TABLE_PARAMS, Pair pair, uint keep) {
+    return table_put(TABLE_ARGS, (table_key)pair.x, (table_value)pair.y, keep ? TABLE_KEEP : TABLE_REPLACE) == TABLE_NEW;
+}
+
+// Bins in global memory. Each covers 2^shift slices, and its count can pass the capacity.
+typedef struct {
+    global Pair *pairs;
+    global uint *counts;
+    uint capacity;
+    uint shift;
+} Bins;
+
+typedef struct {
+    Pair sorted[TILE_PAIRS];
+    uint counts[MOST_BINS];
+    uint starts[MOST_BINS];
+    uint total;
+    uint added;
+} Tile;
+
+TABLE_FUNCTION uint bin_of(TABLE_PARAMS, Bins bins, Pair pair) {
+    table_key key = (table_key)pair.x;
+    return open_locate(TABLE_ARGS, &key).group / SLICE_GROUPS >> bins.shift;
+}
+
+// Appends a work-group's `count` pairs to the bins from `first_bin` on. Each work-item holds every
+// SLICE_WORKERS-th pair. Sorting them in local memory first makes the global writes contiguous.
+TABLE_FUNCTION void split_tile(TABLE_PARAMS, local Tile *tile, const Pair *pairs, uint count, Bins bins, uint first_bin, uint keep) {
+    FOR_OWN(bin, MOST_BINS) tile->counts[bin] = 0;
+    if (get_local_id(0) == 0) tile->total = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    // A pair's bin, and its rank there.
+    uint places[WORKER_PAIRS];
+#pragma unroll
+    for (uint own = 0; own < WORKER_PAIRS; ++own) {
+        if (own * SLICE_WORKERS + get_local_id(0) >= count) continue;
+        uint bin = bin_of(TABLE_ARGS, bins, pairs[own]) - first_bin;
+        places[own] = atomic_inc(tile->counts + bin) * MOST_BINS + bin;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    // Each count becomes the distance from a pair's place in the tile to its place in the bin.
+    FOR_OWN(bin, MOST_BINS) {
+        uint size = tile->counts[bin];
+        if (size == 0) continue;
+        tile->starts[bin] = atomic_add(&tile->total, size);
+        tile->counts[bin] = atomic_add(bins.counts + first_bin + bin, size) - tile->starts[bin];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+#pragma unroll
+    for (uint own = 0; own < WORKER_PAIRS; ++own) {
+        if (own * SLICE_WORKERS + get_local_id(0) >= count) continue;
+        tile->sorted[tile->starts[places[own] % MOST_BINS] + places[own] / MOST_BINS] = pairs[own];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    uint added = 0;
+    FOR_OWN(index, count) {
+        Pair pair = tile->sorted[index];
+        uint bin = bin_of(TABLE_ARGS, bins, pair), place = tile->counts[bin - first_bin] + index;
+        if (place < bins.capacity) bins.pairs[(size_t)bin * bins.capacity + place] = pair;
+        else added += put_pair(TABLE_ARGS, pair, keep);
+    }
+    tally(table_status, &tile->added, added);
+}
+
+// The first pass: a work-group for each tile of the batch.
+SLICE_KERNEL split_batch(TABLE_PARAMS, uint keep, uint count, global const table_key *keys, global const table_value *values,
+                         global Pair *coarse, global uint *coarse_counts, uint coarse_capacity, uint shift) {
+    local Tile tile;
+    uint start = get_group_id(0) * TILE_PAIRS, size = min(count - start, (uint)TILE_PAIRS);
+    Pair pairs[WORKER_PAIRS];
+#pragma unroll
+    for (uint own = 0; own < WORKER_PAIRS; ++own) {
+        uint index = own * SLICE_WORKERS + get_local_id(0);
+        if (index < size) pairs[own] = (Pair)((SlotHalf)keys[start + index], (SlotHalf)values[start + index]);
+    }
+    Bins bins = {coarse, coarse_counts, coarse_capacity, shift};
+    split_tile(TABLE_ARGS, &tile, pairs, size, bins, 0, keep);
+}
+
+// The second pass: a work-group for each tile of the coarse bins, whose capacity is whole tiles.
+SLICE_KERNEL split_bins(TABLE_PARAMS, uint keep, global const Pair *coarse, global const uint *coarse_counts, uint coarse_capacity,
+                        uint shift, global Pair *fine, global uint *fine_counts, uint fine_capacity) {
+    local Tile tile;
+    uint tiles = coarse_capacity / TILE_PAIRS, bin = (uint)get_group_id(0) / tiles;
+    uint start = (uint)get_group_id(0) % tiles * TILE_PAIRS, size = min(sub_sat(coarse_counts[bin], start), (uint)TILE_PAIRS);
+    Pair pairs[WORKER_PAIRS];
+#pragma unroll
+    for (uint own = 0; own < WORKER_PAIRS; ++own) {
+        uint index = own * SLICE_WORKERS + get_local_id(0);
+        if (index < size) pairs[own] = coarse[get_group_id(0) * TILE_PAIRS + index];
+    }
+    Bins bins = {fine, fine_counts, fine_capacity, 0};
+    split_tile(TABLE_ARGS, &tile, pairs, size, bins, bin << shift, keep);
+}
+
+// Inserts into the copy of `groups` groups from `first` on. Returns TABLE_FULL if it cannot there.
+TABLE_FUNCTION uint insert_in_slice(TABLE_PARAMS, local Slot *slice, uint first, uint groups, Pair pair, uint keep) {
+    table_key key = (table_key)pair.x;
+    Cursor cursor = open_locate(TABLE_ARGS, &key);
+    for (uint visited = 1; cursor.group - first < groups; ++visited) {
+        local Slot *slots = slice + (cursor.group - first) * GROUP_SLOTS;
+        uint outcome = claim_local(slots, key, (table_value)pair.y, keep ? TABLE_KEEP : TABLE_REPLACE, 0);
+        if (outcome != TABLE_FULL || visited == min(OPEN_GROUPS, (uint)LOCAL_PROBES)) return outcome;
+        group_overflow(TABLE_ARGS, cursor.group, key);
+        cursor = probe_next(cursor, key, OPEN_GROUPS);
+    }
+    return TABLE_FULL;
+}
+
+// A work-group for each slice. `strays` has room for the whole batch.
+SLICE_KERNEL fill_slices(TABLE_PARAMS, uint keep, global const Pair *fine, global const uint *fine_counts, uint fine_capacity,
+                         global Pair *strays, global uint *stray_count) {
+    local Slot slice[TILE_PAIRS] __attribute__((aligned(16)));
+    local uint sum;
+    uint bin = get_group_id(0), first = bin * SLICE_GROUPS, groups = min(OPEN_ALL_GROUPS - first, (uint)SLICE_GROUPS);
+    uint count = min(fine_counts[bin], fine_capacity), added = 0;
+    global Slot *original = GROUP_AT(first);
+    FOR_OWN(slot, groups * GROUP_SLOTS) slice[slot] = original[slot];
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    FOR_OWN(index, count) {
+        Pair pair = fine[(size_t)bin * fine_capacity + index];
+        uint outcome = insert_in_slice(TABLE_ARGS, slice, first, groups, pair, keep);
+        if (outcome == TABLE_FULL) strays[atomic_inc(stray_count)] = pair;
+        added += outcome == TABLE_NEW;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    FOR_OWN(slot, groups * GROUP_SLOTS) original[slot] = slice[slot];
+    tally(table_status, &sum, added);
+}
+
+SLICE_KERNEL insert_strays(TABLE_PARAMS, uint keep, global const Pair *strays, global const uint *stray_count) {
+    local uint sum;
+    uint added = 0;
+    for (size_t index = get_global_id(0); index < *stray_count; index += get_global_size(0)) {
+        added += put_pair(TABLE_ARGS, strays[index], keep);
+    }
+    tally(table_status, &sum, added);
+}
