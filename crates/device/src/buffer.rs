@@ -2,12 +2,14 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::ops::Range;
+use std::ptr::{null, null_mut};
 
 use bytemuck::Pod;
 use opencl3::memory::{CL_MEM_READ_WRITE, ClMem};
 use opencl3::types::{CL_BLOCKING, cl_mem};
 
 use crate::error::{Error, Result, failed_to};
+use crate::eventless::{library, outcome};
 use crate::{Device, Event};
 
 type RawBuffer = opencl3::memory::Buffer<u8>;
@@ -33,7 +35,7 @@ impl Device {
         if bytes > u128::from(limit).min(usize::MAX as u128) {
             return Err(Error::TooLarge { bytes, limit });
         }
-        let no_host_memory = std::ptr::null_mut();
+        let no_host_memory = null_mut();
         // SAFETY: the flags ask for no host pointer, and none is given.
         let raw = unsafe {
             RawBuffer::create(&self.0.context, CL_MEM_READ_WRITE, bytes as usize, no_host_memory)
@@ -96,11 +98,20 @@ impl<T: Pod> Buffer<T> {
     /// Copies the elements from `start` on to `values`, after all earlier commands.
     pub fn read(&self, start: usize, values: &mut [T]) -> Result<()> {
         let Some(bytes) = self.byte_range(start, values.len())? else { return Ok(()) };
-        let (queue, values) = (&self.device.0.queue, bytemuck::cast_slice_mut(values));
-        // SAFETY: the range is within the buffer, and the call blocks while it writes `values`.
-        unsafe { queue.enqueue_read_buffer(&self.raw, CL_BLOCKING, bytes.start, values, &[]) }
-            .map(drop)
-            .map_err(failed_to("read a buffer"))
+        let (queue, target) = (self.device.0.queue.get(), values.as_mut_ptr().cast());
+        // The range is within the buffer, and the call blocks while it writes `values`.
+        let code = library()?.clEnqueueReadBuffer(
+            queue,
+            self.handle(),
+            CL_BLOCKING,
+            bytes.start,
+            bytes.len(),
+            target,
+            0,
+            null(),
+            null_mut(),
+        );
+        outcome(code).map_err(failed_to("read a buffer"))
     }
 
     /// Reads the whole buffer.

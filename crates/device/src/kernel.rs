@@ -1,11 +1,12 @@
 use std::ptr::{from_mut, null, null_mut};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use opencl3::error_codes::{CL_SUCCESS, ClError};
+use opencl3::error_codes::ClError;
 use opencl3::types::cl_event;
 
 use crate::arg::{Arg, Parameter, Payload};
 use crate::error::{Error, Result};
+use crate::eventless::{library, outcome};
 use crate::{Device, Event};
 
 /// A kernel of a [`Program`](crate::Program). Clones share it, and any thread may launch it.
@@ -104,10 +105,8 @@ impl Kernel {
             unsafe { set_arg(&raw, index, &arg.payload) }
                 .map_err(|code| self.refuse(format!("argument {index} was refused: {code}")))?;
         }
-        // opencl3's own call always makes an event, so this goes to the library that it loaded.
-        let library = cl3::load_library().as_ref().map_err(|_| Error::NoLibrary)?;
         let (queue, event) = (self.0.device.0.queue.get(), event.map_or(null_mut(), from_mut));
-        let code = library.clEnqueueNDRangeKernel(
+        let code = library()?.clEnqueueNDRangeKernel(
             queue,
             raw.get(),
             1,
@@ -118,10 +117,7 @@ impl Kernel {
             null(),
             event,
         );
-        match code.ok_or(Error::NoLibrary)? {
-            CL_SUCCESS => Ok(()),
-            code => Err(self.refuse(format!("{}, with groups of {group_size}", ClError(code)))),
-        }
+        outcome(code).map_err(|code| self.refuse(format!("{code}, with groups of {group_size}")))
     }
 
     fn check(&self, args: &[Arg]) -> Result<()> {

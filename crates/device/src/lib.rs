@@ -27,6 +27,7 @@ mod device;
 mod discovery;
 mod error;
 mod event;
+mod eventless;
 mod kernel;
 mod program;
 mod testing;

@@ -65,6 +65,19 @@ pub enum Error {
     Device(#[from] hashmesh_device::Error),
 }
 
+impl Error {
+    /// Whether a sound request is beyond this kind, device or memory, so that another could serve it.
+    pub fn is_refusal(&self) -> bool {
+        match self {
+            Self::HostOnly(_) | Self::NoKeyRange | Self::NoAtomics64(_) => true,
+            Self::TooManySlots { .. } | Self::OverBudget { .. } | Self::Memory(_) => true,
+            #[cfg(feature = "opencl")]
+            Self::Device(hashmesh_device::Error::TooLarge { .. }) => true,
+            _ => false,
+        }
+    }
+}
+
 /// The result of a call in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 

@@ -56,7 +56,8 @@ impl Spec {
         if self.load > 0.0 && self.load <= 1.0 { Ok(()) } else { Err(Error::BadLoad(self.load)) }
     }
 
-    pub(crate) fn afford(&self, bytes: u128) -> Result<()> {
+    /// Refuses `bytes` if they are over the memory budget.
+    pub fn afford(&self, bytes: u128) -> Result<()> {
         match self.memory_budget {
             Some(budget) if bytes > budget.into() => Err(Error::OverBudget { bytes, budget }),
             _ => Ok(()),

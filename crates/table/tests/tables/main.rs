@@ -8,6 +8,8 @@ mod device;
 mod factory;
 mod model;
 #[cfg(feature = "opencl")]
+mod oclgrind;
+#[cfg(feature = "opencl")]
 mod slices;
 mod subject;
 mod threads;

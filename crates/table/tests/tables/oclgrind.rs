@@ -1,0 +1,63 @@
+//! Every kernel under Oclgrind, which reports data races and stray accesses.
+
+use std::process::Command;
+
+use hashmesh_device::{for_tests, skip};
+use hashmesh_table::OnDuplicate::{Keep, Replace};
+use hashmesh_table::{Factory, InsertPath, Spec, Word};
+
+use crate::subject::{DIRECT, OPEN, Subject, counting};
+
+const KEYS: usize = 150;
+
+fn contend<K: Word, V: Word>(kind: &str, path: InsertPath, load: f64) {
+    let Some(device) = for_tests() else { return };
+    let spec = Spec::new(KEYS).with_load(load).with_key_range(KEYS as u64);
+    let mut table = Factory::default().device::<K, V>(kind, &spec, &device).unwrap();
+    table.set_insert_path(path);
+    // Each key comes with several values, within a work-group and across them.
+    let (keys, values) = (counting::<K>(0..KEYS).repeat(4), counting::<V>(0..4 * KEYS));
+    table.write_all(&device.upload(&keys).unwrap(), &device.upload(&values).unwrap()).unwrap();
+    let mut table = Subject::Device(table);
+    for mode in [Keep, Replace] {
+        assert_eq!((table.len(), table.remove_all(&keys)), (KEYS, KEYS));
+        assert_eq!(table.insert_all(&keys, &values, mode).unwrap().new, KEYS);
+    }
+    assert_eq!(table.get_all(&counting(0..2 * KEYS)).iter().flatten().count(), KEYS);
+    assert!(
+        table.entries().into_iter().all(|(key, value)| value.into() % KEYS as u64 == key.into())
+    );
+    assert_eq!(table.probe_stats(&keys).unwrap().hits.operations(), keys.len() as u64);
+}
+
+#[test]
+fn every_kernel_runs_with_repeated_keys() {
+    for kind in [&DIRECT[..], &OPEN].concat() {
+        contend::<u32, u32>(kind, InsertPath::Direct, 0.9);
+    }
+    for kind in ["sentinel", "proth", "bucket"] {
+        contend::<u64, u64>(kind, InsertPath::Direct, 0.9);
+    }
+    // At the lower load the table has two slices.
+    contend::<u32, u32>("bucket", InsertPath::Sliced, 0.9);
+    contend::<u32, u64>("linear", InsertPath::Sliced, 0.05);
+    if let Some(device) = for_tests() {
+        println!("ran on {}", device.info().name);
+    }
+}
+
+#[test]
+fn the_kernels_are_clean() {
+    let mut oclgrind = Command::new("oclgrind");
+    // OpenCL is loaded by name, which would pass over the library that Oclgrind preloads.
+    oclgrind.env("OPENCL_DYLIB_PATH", "liboclgrind-rt.so");
+    oclgrind.args(["--data-races", "--uniform-writes", "--check-api", "--local-mem-size", "49152"]);
+    let test = ["--exact", "oclgrind::every_kernel_runs_with_repeated_keys", "--nocapture"];
+    let Ok(output) = oclgrind.arg(std::env::current_exe().unwrap()).args(test).output() else {
+        return skip("race checks of the table kernels: install oclgrind");
+    };
+    let (printed, reports) =
+        (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    assert!(output.status.success() && printed.contains("ran on Oclgrind"), "{printed}{reports}");
+    assert_eq!(reports, "");
+}
