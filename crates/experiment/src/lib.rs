@@ -28,6 +28,7 @@ mod plan;
 mod resources;
 mod results;
 mod status;
+mod tables;
 
 pub use config::{Config, DeviceName, Threads};
 pub use error::{Error, Result};
@@ -35,3 +36,4 @@ pub use neighbors::{Mode, NeighborRow, Order};
 pub use plan::Plan;
 pub use results::{Folder, Machine, Results};
 pub use status::Status;
+pub use tables::{KeyPattern, Operation, TableRow};

@@ -13,7 +13,7 @@ pub(crate) use values::Load;
 use values::{Bytes, Seconds};
 pub use values::{DeviceName, Threads};
 
-use crate::{Error, Result, neighbors};
+use crate::{Error, Result, neighbors, tables};
 
 /// A parsed experiment file.
 #[derive(Debug)]
@@ -29,6 +29,7 @@ pub(crate) struct Keys {
     pub(crate) memory_budget: Option<Bytes>,
     pub(crate) seconds_per_row: Seconds,
     pub(crate) neighbors: Vec<neighbors::Section>,
+    pub(crate) tables: Vec<tables::Section>,
 }
 
 impl Config {

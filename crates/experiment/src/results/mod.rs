@@ -15,7 +15,7 @@ pub(crate) use pivot::{Pivots, figure};
 use serde::Serialize;
 use sheet::Sheet;
 
-use crate::{Config, NeighborRow, Status, neighbors};
+use crate::{Config, NeighborRow, Status, TableRow, neighbors, tables};
 
 /// Rises when a field of `results.json` is removed or changes its meaning.
 const FORMAT_VERSION: u32 = 1;
@@ -38,6 +38,8 @@ pub struct Results {
     pub planned_rows: usize,
     /// The rows of `[[neighbors]]`.
     pub neighbors: Vec<NeighborRow>,
+    /// The rows of `[[tables]]`.
+    pub tables: Vec<TableRow>,
 }
 
 impl Results {
@@ -50,12 +52,16 @@ impl Results {
             config: config.text.clone(),
             planned_rows,
             neighbors: Vec::new(),
+            tables: Vec::new(),
         }
     }
 
     /// The status of every row so far.
     pub fn statuses(&self) -> impl Iterator<Item = &Status> {
-        self.neighbors.iter().map(|row| &row.status)
+        self.neighbors
+            .iter()
+            .map(|row| &row.status)
+            .chain(self.tables.iter().map(|row| &row.status))
     }
 
     /// How many rows have failed.
@@ -64,12 +70,13 @@ impl Results {
     }
 
     fn sheets(&self) -> Vec<Sheet> {
-        vec![Sheet::new("neighbors", &self.neighbors)]
+        vec![Sheet::new("neighbors", &self.neighbors), Sheet::new("tables", &self.tables)]
     }
 
     fn pivots(&self) -> Pivots {
         let mut pivots = Pivots::default();
         neighbors::pivot(&self.neighbors, &mut pivots);
+        tables::pivot(&self.tables, &mut pivots);
         pivots
     }
 
