@@ -6,11 +6,14 @@ pub const MESH: &str = include_str!("neighbors/mesh.cl");
 pub const ARRAY: &str = include_str!("neighbors/array.cl");
 /// The classic patterns. They follow [`ARRAY`] or a table's source.
 pub const PATTERNS: &str = include_str!("neighbors/patterns.cl");
-/// The index and its kernels. They need `KEY_BITS` defined as 32 or 64.
+/// The index and its kernels. They need `KEY_BITS` defined as 32 or 64, `PTX` as whether inline
+/// PTX compiles, and `SHARE` as the cells for each work-item.
 pub const INDEX: &str = concat!(
     include_str!("neighbors/tiles.cl"),
+    include_str!("neighbors/build.cl"),
     include_str!("neighbors/check.cl"),
     include_str!("neighbors/table.cl"),
+    include_str!("neighbors/links.cl"),
     include_str!("neighbors/adjacency.cl"),
     include_str!("neighbors/locate.cl"),
 );

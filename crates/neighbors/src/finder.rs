@@ -9,9 +9,7 @@ use crate::classic::{self, Store};
 use crate::error::check_output;
 use crate::{CheckedMesh, Index, Method, Options, Pattern, Profile, Result, Scratch};
 
-/// `seven` beats the index while its array takes at most this many positions for each cell,
-const SEVEN_COMPRESSION: u64 = 4;
-/// and stays in the last-level cache.
+/// `seven` beats the index only while its array stays in the last-level cache.
 const SEVEN_POSITIONS: u64 = 2 << 20;
 
 /// Checks the cells and returns their neighbour table, which has `2 * D` entries for each cell.
@@ -97,9 +95,7 @@ impl Finder {
         self.accepts(mesh)?;
         let positions = view.grid().positions(view.max_level());
         let array = Store::Array(&mut self.array);
-        let seven_wins = D == 2
-            && mesh.facts.regular()
-            && positions <= SEVEN_POSITIONS.min(SEVEN_COMPRESSION * view.len() as u64);
+        let seven_wins = mesh.facts.suits_seven(&view.grid(), SEVEN_POSITIONS);
         match (self.method.pattern(), self.method.table()) {
             (Pattern::Auto, _) if seven_wins => classic::find(Pattern::Seven, view, array, out),
             (Pattern::Auto | Pattern::Tiles, _) => {

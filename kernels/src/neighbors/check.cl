@@ -4,7 +4,8 @@
 // The counters that follow the cells of each level.
 #define FAULTS LEVELS
 #define JUMPS (LEVELS + 1)
-#define COUNTERS (LEVELS + 2)
+#define TILE_CHANGES (LEVELS + 2)
+#define COUNTERS (LEVELS + 3)
 
 INLINE void reset_counters(local uint *counters, uint count) {
     for (uint n = get_local_id(0); n < count; n += get_local_size(0)) counters[n] = 0;
@@ -60,6 +61,8 @@ kernel void check_cells(MESH_PARAMS, TILES_PARAMS, global uint *totals) {
         atomic_inc(counters + cell.level);
         if (row_of(TILES_ARGS, cell) != row || overlaps(TILES_ARGS, cell)) atomic_inc(counters + FAULTS);
         if (far_coarser(mesh, TILES_ARGS, cell, false) != NONE) atomic_inc(counters + JUMPS);
+        if (row > 0 && key_of(shape, cell_in(MESH_ARGS, row - 1)) != key_of(shape, cell))
+            atomic_inc(counters + TILE_CHANGES);
     }
     add_counters(totals, counters, COUNTERS);
 }

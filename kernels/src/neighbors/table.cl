@@ -6,7 +6,8 @@ INLINE bool share_tile(Cell a, Cell b) {
     return difference <= TILE_MASK;
 }
 
-// For a complete, balanced mesh, in which a neighbour is at most one level away.
+// For a complete, balanced mesh whose cells are scattered, so that each memory access counts. A
+// cell looks up its finer neighbours too, and writes its row whole. `links.cl` takes ordered cells.
 //
 // Faces are taken as inner, towards the sibling, and outer. Only an outer one often leaves the tile
 // or meets a coarser cell, so work-items that run in step share their slow look-ups.

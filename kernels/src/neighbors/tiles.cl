@@ -1,4 +1,4 @@
-// The index: tiles of 64 positions of one level, with their slots in row-major order.
+// The index: tiles of 64 positions of one level, with their slots in Z-order.
 //
 // Coarse levels have a tile for every place. The tiles of finer levels form an open-addressing
 // table, in which a tile lies at its key's entry. So claiming a tile is one compare-and-swap, and
@@ -20,6 +20,14 @@ typedef ulong Key;
 #define SLOTS 64
 #define TILE_SHIFT (6 / DIM)
 #define TILE_MASK ((1u << TILE_SHIFT) - 1)
+
+// In the hot kernels a work-item takes SHARE cells through each step together, which overlaps
+// their waits for memory.
+#define FOR_SHARE(n) _Pragma("unroll") for (uint n = 0; n < SHARE; n++)
+
+INLINE size_t shared_row(uint n) {
+    return (get_group_id(0) * SHARE + n) * get_local_size(0) + get_local_id(0);
+}
 
 typedef struct {
     // Where each axis's field of a key ends.
@@ -61,10 +69,17 @@ INLINE uint entry_after(Shape shape, uint entry) {
     return entry + 1 == shape.entries ? 0 : entry + 1;
 }
 
-INLINE ulong slot_in(uint tile, Cell cell) {
+INLINE uint slot_of(Cell cell) {
     uint slot = 0;
-    FOR_AXES(axis) slot |= (cell.coords[axis] & TILE_MASK) << axis * TILE_SHIFT;
-    return (ulong)tile * SLOTS + slot;
+    FOR_AXES(axis) {
+        uint coord = cell.coords[axis] & TILE_MASK;
+        slot |= ((coord & 1) | (coord & 2) << (DIM - 1) | (coord & 4) << 2) << axis;
+    }
+    return slot;
+}
+
+INLINE ulong slot_in(uint tile, Cell cell) {
+    return (ulong)tile * SLOTS + slot_of(cell);
 }
 
 // The tile of a position inside the grid, or NONE. This ends because some entry is unused.
@@ -78,10 +93,13 @@ INLINE uint find_tile(TILES_PARAMS, Cell cell) {
     }
 }
 
+INLINE uint row_held(Shape shape, uint held) {
+    return held < shape.base ? NONE : held - shape.base;
+}
+
 // The row that holds exactly `cell`, whose tile is given, or NONE.
 INLINE uint row_in(TILES_PARAMS, uint tile, Cell cell) {
-    uint held = tile == NONE ? 0 : slots[slot_in(tile, cell)];
-    return held < shape.base ? NONE : held - shape.base;
+    return row_held(shape, tile == NONE ? 0 : slots[slot_in(tile, cell)]);
 }
 
 INLINE uint row_of(TILES_PARAMS, Cell cell) {
@@ -101,29 +119,4 @@ INLINE uint cover(TILES_PARAMS, Cell position, uint nearest, uint farthest) {
 INLINE uint uplink(Mesh mesh, TILES_PARAMS, Cell cell, Direction direction, uint nearest) {
     uint farthest = reach(cell, direction);
     return step_to(mesh, &cell, direction) ? cover(TILES_ARGS, cell, nearest, farthest) : NONE;
-}
-
-// Gives up on a cell, and sets `*crowded`, after `patience` probes.
-kernel void build_tiles(MESH_PARAMS, Shape shape, global Key *keys, global uint *restrict slots,
-                        uint patience, global uint *crowded) {
-    OWN_CELL(row, cell);
-    uint tile;
-    if (cell.level < shape.dense_levels) {
-        tile = dense_tile(shape, cell);
-    } else {
-        Key key = key_of(shape, cell);
-        uint entry = home_of(shape, key);
-        for (;; entry = entry_after(shape, entry)) {
-            // A key never changes once set, so a stale read costs only a needless swap.
-            Key held = keys[entry];
-            if (held == UNUSED) held = swap_key(keys + entry, UNUSED, key);
-            if (held == UNUSED || held == key) break;
-            if (--patience == 0) {
-                if (!*crowded) atomic_or(crowded, 1);
-                return;
-            }
-        }
-        tile = shape.dense_tiles + entry;
-    }
-    slots[slot_in(tile, cell)] = shape.base + row;
 }

@@ -21,7 +21,7 @@ impl DeviceScratch {
             let patience = if guess >= mesh.len() { u32::MAX } else { PATIENCE };
             self.tiles.crowded.fill(0)?;
             self.counters.fill(0)?;
-            let built = self.tiles.build(&mut self.programs, mesh, guess, patience)?;
+            let built = self.tiles.build(&mut self.programs, mesh, guess, patience, false)?;
             let entries = built.shape.entries;
             let args = args![self.tiles.keys(), entries, &self.counters];
             // SAFETY: there is a key for each entry.
@@ -40,16 +40,15 @@ impl DeviceScratch {
         let args = [&mesh.args()[..], &self.tiles.args(built.shape), &args![&self.counters]];
         // SAFETY: the tiles were built from these cells, and `counters` has room for the counters.
         unsafe { launch(&built.program, "check_cells", mesh.len(), &args) }?;
-        let (mut cells_per_level, mut faults_and_jumps) = ([0; 32], [0; 2]);
         let counters = self.counters.to_vec()?;
-        cells_per_level.copy_from_slice(&counters[..32]);
-        faults_and_jumps.copy_from_slice(&counters[32..]);
-        let [faults, jumps] = faults_and_jumps;
+        let cells_per_level = std::array::from_fn(|level| counters[level]);
+        let [faults, jumps, tile_changes] = std::array::from_fn(|n| counters[32 + n] as usize);
         if faults > 0 {
             mesh.on_host(|view| Index::new(view, &mut Scratch::default()).map(drop))?;
             return Err(Error::DeviceDisagrees);
         }
-        Ok((built, Facts::new(&mesh.grid(), cells_per_level, jumps == 0, tiles)))
+        let facts = Facts::new(&mesh.grid(), cells_per_level, jumps == 0, tiles);
+        Ok((built, Facts { scattered: tile_changes > mesh.len() / 4 * 3, ..facts }))
     }
 }
 

@@ -9,8 +9,8 @@ use super::programs::{Programs, Unit, launch};
 use crate::error::check_output;
 use crate::{Method, Options, Pattern, Profile, Result};
 
-/// `seven` beats the index while its array takes at most this many positions for each cell.
-const SEVEN_COMPRESSION: u64 = 4;
+/// Up to this many finest positions, `seven` gains more by its fewer launches than it loses.
+const SEVEN_POSITIONS: u64 = 16 << 20;
 
 /// The twin of [`Finder`](crate::Finder) on a device. Its calls wait until the result is complete.
 ///
@@ -87,7 +87,7 @@ impl DeviceFinder {
         self.accepts(mesh)?;
         let positions = cells.grid().positions(cells.max_level());
         let seven_wins =
-            D == 2 && mesh.facts.regular() && positions <= SEVEN_COMPRESSION * cells.len() as u64;
+            mesh.facts.suits_seven(&cells.grid(), SEVEN_POSITIONS) && !mesh.facts.scattered;
         let pattern = match self.method.pattern() {
             Pattern::Auto if seven_wins => Pattern::Seven,
             Pattern::Auto | Pattern::Tiles => {

@@ -3,9 +3,10 @@
 use hashmesh_device::{Arg, Buffer, Device, Event, args};
 
 use super::mesh::{CheckedDeviceMesh, DeviceMesh};
-use super::programs::{Programs, launch};
+use super::programs::{Programs, SHARE, launch};
 use super::tiles::{Built, TileMemory};
 use crate::error::check_output;
+use crate::profile::timed;
 use crate::{Domain, Profile, Result};
 
 /// The memory behind a [`DeviceIndex`]. Keep it between calls, and they allocate nothing large.
@@ -13,7 +14,7 @@ use crate::{Domain, Profile, Result};
 pub struct DeviceScratch {
     pub(super) programs: Programs,
     pub(super) tiles: TileMemory,
-    /// The cells of each level, then faults, then jumps.
+    /// The cells of each level, then faults, jumps and changes of tile.
     pub(super) counters: Buffer<u32>,
     pub(super) uplinks: Buffer<u32>,
     pub(super) lengths: Buffer<u32>,
@@ -25,7 +26,7 @@ impl DeviceScratch {
         Ok(Self {
             programs: Programs::new(device),
             tiles: TileMemory::new(device)?,
-            counters: device.buffer(34)?,
+            counters: device.buffer(35)?,
             uplinks: device.buffer(0)?,
             lengths: device.buffer(0)?,
         })
@@ -43,7 +44,7 @@ impl DeviceScratch {
 #[derive(Debug)]
 pub struct DeviceIndex<'mesh, 'scratch, const D: usize> {
     mesh: CheckedDeviceMesh<'mesh, D>,
-    built: Built,
+    pub(super) built: Built,
     pub(super) scratch: &'scratch mut DeviceScratch,
 }
 
@@ -60,7 +61,8 @@ impl<'mesh, 'scratch, const D: usize> DeviceIndex<'mesh, 'scratch, D> {
         scratch: &'scratch mut DeviceScratch,
     ) -> Result<Self> {
         let DeviceScratch { programs, tiles, .. } = scratch;
-        let built = tiles.build(programs, mesh.cells, mesh.facts.tiles, u32::MAX)?;
+        let built =
+            tiles.build(programs, mesh.cells, mesh.facts.tiles, u32::MAX, mesh.facts.scattered)?;
         Ok(Self::with(mesh, built, scratch))
     }
 
@@ -80,38 +82,58 @@ impl<'mesh, 'scratch, const D: usize> DeviceIndex<'mesh, 'scratch, D> {
     }
 
     /// As [`Index::table_into`](crate::Index::table_into).
-    pub fn table_into(&self, out: &mut Buffer<u32>) -> Result<()> {
+    pub fn table_into(&mut self, out: &mut Buffer<u32>) -> Result<()> {
         self.queue_table(out).map(drop)
     }
 
     /// Writes the table, waits for it, and accounts for that and the build.
-    pub(super) fn profiled_table_into(&self, out: &mut Buffer<u32>) -> Result<Profile> {
+    pub(super) fn profiled_table_into(mut self, out: &mut Buffer<u32>) -> Result<Profile> {
         let reads = self.queue_table(out)?;
         self.device().finish()?;
-        let Built { profile, clears, write, .. } = &self.built;
+        let Built { profile, clears, writes, .. } = &self.built;
         let total = |events: &[Event]| events.iter().map(Event::duration).sum::<Result<_, _>>();
         Ok(Profile {
             clear: total(clears)?,
-            write: write.duration()?,
+            write: total(writes)?,
             read: total(&reads)?,
             ..*profile
         })
     }
 
-    fn queue_table(&self, out: &Buffer<u32>) -> Result<[Event; 2]> {
+    fn queue_table(&mut self, out: &Buffer<u32>) -> Result<[Event; 2]> {
         check_output(out.len(), self.len() * 2 * D)?;
-        let out = args![out];
-        // SAFETY: `out` has a row for each cell. The second kernel follows rows that the first wrote.
-        unsafe {
-            if self.mesh.facts.regular() {
-                return Ok([self.launch("read_regular", self.len(), &out)?, Event::default()]);
-            }
-            let uplinks = self.launch("read_uplinks", self.len(), &out)?;
-            Ok([
-                uplinks,
-                self.launch_plain("offer_downlinks", self.len(), &[&self.mesh.cells.args(), &out])?,
-            ])
+        let (facts, shape, cells, out) =
+            (self.mesh.facts, self.built.shape, self.len(), Arg::from(out));
+        if !facts.regular() {
+            // SAFETY: `out` has a row for each cell. The second kernel follows rows that the first wrote.
+            return Ok(unsafe {
+                let uplinks = self.launch("read_uplinks", cells, &[out])?;
+                [
+                    uplinks,
+                    self.launch_plain(
+                        "offer_downlinks",
+                        cells,
+                        &[&self.mesh.cells.args(), &[out]],
+                    )?,
+                ]
+            });
         }
+        if facts.scattered || !shape.has_addresses() {
+            // SAFETY: `out` has a row for each cell, and the mesh is complete and balanced.
+            return Ok([unsafe { self.launch("read_regular", cells, &[out]) }?, Event::default()]);
+        }
+        let (words, profile) = (shape.tiles() * 8 * (D - 1), &mut self.built.profile);
+        timed(&mut profile.allocate, || self.scratch.tiles.links.ensure_len(words))?;
+        profile.scratch_bytes += words * size_of::<u32>();
+        let TileMemory { addresses, links, .. } = &self.scratch.tiles;
+        // SAFETY: as above. The build wrote each cell's address, and each tile has room for its links.
+        Ok(unsafe {
+            let linking = self.launch("link_tiles", shape.tiles(), &args![links])?;
+            [
+                linking,
+                self.launch("read_linked", cells.div_ceil(SHARE), &args![addresses, links, out])?,
+            ]
+        })
     }
 
     /// As [`Index::locate`](crate::Index::locate).

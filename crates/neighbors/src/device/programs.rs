@@ -7,7 +7,9 @@ use hashmesh_kernels::neighbors as sources;
 
 use crate::Result;
 
-pub const GROUP_SIZE: usize = 256;
+const GROUP_SIZE: usize = 128;
+/// The cells that each work-item takes in the kernels that use `shared_row`.
+pub const SHARE: usize = 2;
 
 /// One compiled form of the sources.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -40,8 +42,11 @@ impl Programs {
                 with_mesh(&self.device, dim, &[sources::ARRAY, sources::PATTERNS])
             }
             Unit::Index { dim, key_bits } => {
-                let width = format!("#define KEY_BITS {key_bits}\n");
-                with_mesh(&self.device, dim, &[&width, sources::INDEX])
+                let ptx = u8::from(self.device.info().is_nvidia);
+                let defines = format!(
+                    "#define KEY_BITS {key_bits}\n#define PTX {ptx}\n#define SHARE {SHARE}\n"
+                );
+                with_mesh(&self.device, dim, &[&defines, sources::INDEX])
             }
             Unit::Scan => Ok(self.device.program(sources::SCAN, "")?),
         }?;

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use hashmesh_device::{Arg, Buffer, Device, Event, Program, args};
 
 use super::mesh::{DeviceMesh, padded};
-use super::programs::{Programs, Unit, launch};
+use super::programs::{Programs, SHARE, Unit, launch};
 use crate::index::layout::{KeyFormat, Place, SLOTS, tile_shift};
 use crate::profile::timed;
 use crate::{Method, Pattern, Profile, Result};
@@ -13,8 +13,14 @@ use crate::{Method, Pattern, Profile, Result};
 const ALL_DENSE_SLOTS_PER_CELL: u128 = 6;
 /// Otherwise only the coarse levels that fit in this many cells for each slot get them.
 const CELLS_PER_DENSE_SLOT: u128 = 2;
-/// Hashed tiles over entries, in percent.
-const LOAD_PERCENT: usize = 50;
+/// Hashed tiles over entries, in percent. The lower load probes less,
+const LOAD_PERCENT: [usize; 2] = [33, 60];
+/// and is taken as far as it leaves this many cells for each entry.
+const CELLS_PER_ENTRY: usize = 16;
+/// Scattered cells are stored in passes of about this many, whose tiles stay in a GPU's cache,
+const PASS_CELLS: usize = if cfg!(test) { 100 } else { 3 << 20 };
+/// unless that takes more passes than it saves time.
+const MOST_PASSES: usize = 24;
 
 /// The twin of the kernels' `Shape`.
 #[derive(Debug, Clone, Copy, Pod, Zeroable)]
@@ -30,6 +36,16 @@ pub struct Shape {
 }
 
 impl Shape {
+    /// The tiles that cells may be in. One more follows, which stays empty.
+    pub fn tiles(&self) -> usize {
+        self.dense_tiles as usize + self.entries as usize
+    }
+
+    /// Whether each slot's number fits 32 bits.
+    pub fn has_addresses(&self) -> bool {
+        (self.tiles() + 2) * SLOTS <= u32::MAX as usize
+    }
+
     fn new<const D: usize>(mesh: &DeviceMesh<D>, hashed_tiles: usize) -> Result<Self> {
         let (grid, levels, cells) = (mesh.grid(), mesh.max_level() + 1, mesh.len() as u128);
         let coarse_tiles = grid.dims().map(|cells| cells.div_ceil(1 << tile_shift(D)));
@@ -44,8 +60,12 @@ impl Shape {
                 .unwrap_or(0)
         };
         let dense_tiles = if dense_levels == 0 { 0 } else { tiles_above(dense_levels) };
-        let entries =
-            if dense_levels == levels { 0 } else { hashed_tiles * 100 / LOAD_PERCENT + 2 };
+        let [most, least] = LOAD_PERCENT.map(|load| hashed_tiles * 100 / load + 2);
+        let entries = if dense_levels == levels {
+            0
+        } else {
+            (mesh.len() / CELLS_PER_ENTRY).clamp(least, most)
+        };
         let tiles = dense_tiles + entries as u128;
         if tiles >= u32::MAX.into() {
             let (bytes, limit) = (tiles * 4 * SLOTS as u128, mesh.device().info().max_allocation);
@@ -66,9 +86,12 @@ impl Shape {
 /// The memory of the tiles and their keys.
 #[derive(Debug)]
 pub struct TileMemory {
-    /// 32-bit or 64-bit keys, as bytes, because the width depends on the mesh.
+    /// One or two words for each entry, as the mesh needs.
     keys: Buffer<KeyWord>,
     slots: Buffer<u32>,
+    /// The number of each cell's slot.
+    pub addresses: Buffer<u32>,
+    pub links: Buffer<u32>,
     /// Every slot holds less than this. It is 0 while the slots hold anything at all.
     next_base: u32,
     /// Set by a build that ran out of patience.
@@ -86,17 +109,18 @@ pub struct Built {
     pub program: Program,
     pub profile: Profile,
     pub clears: [Event; 2],
-    pub write: Event,
+    pub writes: Vec<Event>,
 }
 
 impl TileMemory {
     pub fn new(device: &Device) -> Result<Self> {
         let (keys, slots, crowded) = (device.buffer(0)?, device.buffer(0)?, device.upload(&[0])?);
-        Ok(Self { keys, slots, next_base: 0, crowded })
+        let (addresses, links) = (device.buffer(0)?, device.buffer(0)?);
+        Ok(Self { keys, slots, addresses, links, next_base: 0, crowded })
     }
 
     pub fn bytes(&self) -> usize {
-        self.keys.bytes() + self.slots.bytes()
+        self.keys.bytes() + self.slots.bytes() + self.addresses.bytes() + self.links.bytes()
     }
 
     pub fn keys(&self) -> Arg<'_> {
@@ -115,6 +139,7 @@ impl TileMemory {
         mesh: &DeviceMesh<D>,
         hashed_tiles: usize,
         patience: u32,
+        scattered: bool,
     ) -> Result<Built> {
         let mut shape = Shape::new(mesh, hashed_tiles)?;
         let past_last = Place { coords: [0; D], level: mesh.max_level() + 1 };
@@ -126,14 +151,18 @@ impl TileMemory {
         let key_words = if narrow { 1 } else { 2 };
         let program = programs.get(Unit::Index { dim: D, key_bits: 32 * key_words })?;
         let words = shape.entries as usize * key_words as usize;
-        let slots = (shape.dense_tiles + shape.entries) as usize * SLOTS;
+        let slots = (shape.tiles() + 1) * SLOTS;
+        let addresses = if shape.has_addresses() { mesh.len() } else { 0 };
 
-        let mut profile = Profile { scratch_bytes: 4 * (words + slots), ..Profile::default() };
+        let mut profile =
+            Profile { scratch_bytes: 4 * (words + slots + addresses), ..Profile::default() };
         if self.slots.len() < slots {
             self.next_base = 0;
         }
         timed(&mut profile.allocate, || {
-            self.keys.ensure_len(words).and_then(|()| self.slots.ensure_len(slots))
+            self.keys.ensure_len(words)?;
+            self.addresses.ensure_len(addresses)?;
+            self.slots.ensure_len(slots)
         })?;
         let mut clears = [self.keys.fill_range(0..words, KeyWord(u32::MAX))?, Event::default()];
         let cells = mesh.len() as u32;
@@ -144,20 +173,48 @@ impl TileMemory {
         shape.base = self.next_base;
         self.next_base += cells;
 
-        let rest = args![patience, &self.crowded];
+        let passes = mesh.len().div_ceil(PASS_CELLS);
+        let in_passes = scattered && shape.has_addresses() && (2..=MOST_PASSES).contains(&passes);
+        let passes = if in_passes { passes } else { 1 };
+        let pass_tiles = shape.tiles().div_ceil(passes);
+        let work_items = mesh.len().div_ceil(SHARE);
+        let keeps = u32::from(shape.has_addresses());
+        let rest = args![patience, &self.crowded, pass_tiles as u32, keeps, &self.addresses];
+        let all = [&mesh.args()[..], &self.args(shape), &rest];
         // SAFETY: the cells are in range, and the buffers are as long as `shape` says.
-        let write = unsafe {
-            launch(&program, "build_tiles", mesh.len(), &[&mesh.args(), &self.args(shape), &rest])
-        }?;
-        Ok(Built { shape, program, profile, clears, write })
+        let mut writes = vec![unsafe { launch(&program, "build_tiles", work_items, &all) }?];
+        for first in (pass_tiles..shape.tiles()).step_by(pass_tiles) {
+            let [first, end] =
+                [first, shape.tiles().min(first + pass_tiles)].map(|tile| (tile * SLOTS) as u32);
+            let args = args![Arg::value(shape), cells, &self.addresses, first, end, &self.slots];
+            // SAFETY: the build gave each cell the address of a slot.
+            writes.push(unsafe { launch(&program, "store_rows", work_items, &[&args]) }?);
+        }
+        Ok(Built { shape, program, profile, clears, writes })
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use hashmesh_mesh::generate::Fronts;
     use hashmesh_mesh::{Cell, Grid, Mesh};
 
     use crate::{DeviceIndex, DeviceMesh, DeviceScratch};
+
+    #[test]
+    fn scattered_cells_are_stored_in_passes() {
+        let Some(device) = hashmesh_device::for_tests() else { return };
+        let fronts = Fronts { base: 4, levels: 5, count: 1, seed: 1 };
+        let mesh = fronts.generate::<2>(1 << 20).unwrap().shuffled(1).unwrap();
+        let cells = DeviceMesh::upload(&device, mesh.view()).unwrap();
+        let mut scratch = DeviceScratch::new(&device).unwrap();
+        let checked = DeviceIndex::new(&cells, &mut scratch).unwrap().mesh();
+        let mut index = DeviceIndex::of_checked(checked, &mut scratch).unwrap();
+        assert!(index.built.writes.len() > 2);
+        let mut out = device.buffer(4 * cells.len()).unwrap();
+        index.table_into(&mut out).unwrap();
+        assert_eq!(*out.to_vec().unwrap(), *crate::neighbors(mesh.view()).unwrap());
+    }
 
     #[test]
     fn slots_are_cleared_when_the_base_runs_out() {

@@ -119,7 +119,11 @@ fn sketches<const D: usize>(traits: Traits) -> impl Strategy<Value = Sketch<D>> 
         }
         let kept = if traits.holes { [1.0, 0.9, 0.3][rng.random_range(0..3)] } else { 1.0 };
         sketch.cells.retain(|_| rng.random_bool(kept));
-        sketch.cells.shuffle(&mut rng);
+        // A device picks its kernels by whether the order follows the geometry.
+        match rng.random_bool(0.5) {
+            true => sketch.cells.shuffle(&mut rng),
+            false => sketch.cells.sort_by_key(|cell| (cell.level, cell.coords.map(|c| c / 4))),
+        }
         sketch
     })
 }

@@ -63,6 +63,12 @@ fn balanced_meshes() {
 }
 
 #[test]
+fn complete_balanced_meshes() {
+    agrees::<2>(150, Traits { max_level: 7, balanced: true, holes: false });
+    agrees::<3>(60, Traits { max_level: 4, balanced: true, holes: false });
+}
+
+#[test]
 fn edges_are_the_first_eighteen_directions() {
     let mut indexers = indexers();
     for_sketches::<3>(10, Traits { max_level: 3, ..WILD }, |sketch| {

@@ -1,0 +1,90 @@
+// Puts the cells into tiles.
+
+// Probes on from a failed `entry`. After `patience` probes it sets `*crowded` and gives any entry.
+INLINE uint claim_after(Shape shape, global Key *keys, uint entry, Key key, uint patience, global uint *crowded) {
+    while (patience-- > 0) {
+        entry = entry_after(shape, entry);
+        // A key never changes once set, so a stale read costs only a needless swap.
+        Key held = keys[entry];
+        if (held == UNUSED) held = swap_key(keys + entry, UNUSED, key);
+        if (held == UNUSED || held == key) return entry;
+    }
+    if (!*crowded) atomic_or(crowded, 1);
+    return entry;
+}
+
+#if PTX
+// The cells of a tile arrive together and would all swap for it. In a warp, only the first of each
+// run of equal keys does. Every lane must call these.
+
+INLINE uint from_lane(uint value, uint lane) {
+    asm volatile("shfl.sync.idx.b32 %0, %0, %1, 31, -1;" : "+r"(value) : "r"(lane));
+    return value;
+}
+
+INLINE uint own_lane(void) {
+    return get_local_id(0) % 32;
+}
+
+INLINE uint first_lane_of_run(Key key) {
+    uint lane = own_lane(), differs = from_lane(key, lane - 1) ^ (uint)key, firsts;
+#if KEY_BITS == 64
+    differs |= from_lane(key >> 32, lane - 1) ^ (uint)(key >> 32);
+#endif
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, -1; }"
+                 : "=r"(firsts) : "r"(differs));
+    return 31 - clz((firsts | 1) & ((2u << lane) - 1));
+}
+#else
+#define own_lane() 0
+#define first_lane_of_run(key) 0
+#define from_lane(value, lane) (value)
+#endif
+
+// Writes the slots of the tiles below `tile_limit`. With `keep_addresses`, also notes each cell's
+// slot, whose number must then fit 32 bits.
+kernel void build_tiles(MESH_PARAMS, Shape shape, global Key *keys, global uint *restrict slots,
+                        uint patience, global uint *crowded, uint tile_limit, uint keep_addresses,
+                        global uint *restrict addresses) {
+    Cell cell[SHARE];
+    uint tile[SHARE];
+    FOR_SHARE(n) {
+        cell[n] = cell_in(MESH_ARGS, min(shared_row(n), (size_t)mesh.cells - 1));
+        tile[n] = dense_tile(shape, cell[n]);
+    }
+    if (shape.entries > 0) {
+        Key key[SHARE], held[SHARE];
+        uint first[SHARE], entry[SHARE];
+        FOR_SHARE(n) {
+            key[n] = key_of(shape, cell[n]);
+            first[n] = first_lane_of_run(key[n]);
+            entry[n] = home_of(shape, key[n]);
+            bool claims = cell[n].level >= shape.dense_levels && first[n] == own_lane();
+            held[n] = claims ? keys[entry[n]] : key[n];
+        }
+        FOR_SHARE(n) {
+            if (held[n] == UNUSED) held[n] = swap_key(keys + entry[n], UNUSED, key[n]);
+        }
+        FOR_SHARE(n) {
+            if (held[n] != UNUSED && held[n] != key[n]) entry[n] = claim_after(shape, keys, entry[n], key[n], patience, crowded);
+            uint hashed = shape.dense_tiles + from_lane(entry[n], first[n]);
+            if (cell[n].level >= shape.dense_levels) tile[n] = hashed;
+        }
+    }
+    FOR_SHARE(n) {
+        if (shared_row(n) >= mesh.cells) return;
+        if (tile[n] < tile_limit) slots[slot_in(tile[n], cell[n])] = shape.base + shared_row(n);
+        if (keep_addresses) addresses[shared_row(n)] = slot_in(tile[n], cell[n]);
+    }
+}
+
+// Writes the slots from `first` to `end`. Scattered cells are stored in several such
+// passes, so that each pass fills whole cache lines before they leave the cache.
+kernel void store_rows(Shape shape, uint cells, global const uint *restrict addresses, uint first,
+                       uint end, global uint *restrict slots) {
+    uint address[SHARE];
+    FOR_SHARE(n) address[n] = shared_row(n) < cells ? addresses[shared_row(n)] : NONE;
+    FOR_SHARE(n) {
+        if (address[n] >= first && address[n] < end) slots[address[n]] = shape.base + shared_row(n);
+    }
+}
