@@ -51,7 +51,7 @@ pub enum Error {
         /// The size of the grid at the cell's level.
         extent: String,
     },
-    /// A generator's mesh would not fit its memory budget.
+    /// A mesh or its file would not fit the memory budget.
     #[error("the mesh needs at least {bytes} bytes, over the memory budget of {budget} bytes")]
     OverBudget {
         /// A size that the mesh reaches or exceeds.

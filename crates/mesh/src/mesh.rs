@@ -1,9 +1,8 @@
-use hashmesh_memory::HostBuffer;
-use rand::SeedableRng;
-use rand::seq::SliceRandom;
+use hashmesh_memory::{HostBuffer, prefetch};
+use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use crate::columns::Columns;
+use crate::columns::{Columns, Rows};
 use crate::view::check_count;
 use crate::{Cell, Grid, MeshView, Placement, Result};
 
@@ -62,13 +61,38 @@ impl<const D: usize> Mesh<D> {
     /// The same cells in a random order that depends only on `seed` and their number.
     pub fn shuffled(&self, seed: u64) -> Result<Self> {
         let view = self.view();
-        let mut order = HostBuffer::<u32>::zeroed(view.len())?;
-        order.iter_mut().zip(0..).for_each(|(slot, row)| *slot = row);
-        order.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(seed));
-        let order = &*order;
-        let columns = Columns::from_fn(order.len(), |row| Ok(view.cell(order[row] as usize)))?;
+        let order = &*permutation(view.len(), seed)?;
+        let columns = Columns::from_chunks(order.len(), |rows: Rows<D>| {
+            let sources = view.coords.into_iter().chain([view.levels]);
+            for (column, source) in rows.coords.into_iter().chain([rows.levels]).zip(sources) {
+                for (value, &row) in column.iter_mut().zip(&order[rows.start..]) {
+                    *value = source[row as usize];
+                }
+            }
+            Ok(())
+        })?;
         Ok(columns.into_mesh(self.grid)?.placed(self.placement))
     }
+}
+
+/// Fisher-Yates, drawing a batch ahead so that its cache misses overlap.
+fn permutation(len: usize, seed: u64) -> Result<HostBuffer<u32>> {
+    const BATCH: usize = 64;
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+    let mut buffer = HostBuffer::<u32>::zeroed(len)?;
+    let (order, mut places) = (&mut *buffer, [0; BATCH]);
+    for start in (0..len).step_by(BATCH) {
+        let rows = start..len.min(start + BATCH);
+        for (row, place) in rows.clone().zip(&mut places) {
+            *place = rng.random_range(0..=row as u64) as usize;
+            prefetch(&order[*place]);
+        }
+        for (row, place) in rows.zip(places) {
+            order[row] = order[place];
+            order[place] = row as u32;
+        }
+    }
+    Ok(buffer)
 }
 
 /// A mesh whose dimension is known only at run time.

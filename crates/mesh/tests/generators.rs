@@ -32,6 +32,8 @@ fn assert_complete_and_balanced<const D: usize>(mesh: &Mesh<D>) {
 fn meshes_are_complete_and_balanced() {
     for seed in 0..40 {
         let (base, levels) = (1 + seed as u32 % 7, seed as u32 % 5);
+        let wide = Fronts { base: 90 + base, levels: levels % 3, count: 5, seed };
+        assert_complete_and_balanced(&wide.generate::<2>(BUDGET).unwrap());
         let random = Random { base, levels, percent: 8.0, cells: None, seed };
         assert_complete_and_balanced(&random.generate::<2>(BUDGET).unwrap());
         assert_complete_and_balanced(&random.generate::<3>(BUDGET).unwrap());
@@ -101,6 +103,8 @@ fn meshes_past_the_limits_are_refused() {
     assert!(matches!(full(0, 1).generate::<2>(BUDGET), Err(Error::Grid { .. })));
 
     let deep = |levels| Fronts { base: 1, levels, count: 3, seed: 1 };
+    let crowded = Fronts { base: 20_000, levels: 8, count: 1000, seed: 1 };
+    assert!(crowded.generate::<2>(u64::MAX).unwrap_err().is_too_large());
     assert!(deep(31).generate::<2>(u64::MAX).unwrap_err().is_too_large());
     assert!(deep(21).generate::<3>(u64::MAX).unwrap_err().is_too_large());
 }
@@ -108,7 +112,7 @@ fn meshes_past_the_limits_are_refused() {
 #[test]
 fn a_budget_admits_exactly_the_meshes_that_fit() {
     for seed in 0..12 {
-        let recipe = Fronts { base: 2, levels: 11, count: 1 + 3 * seed as u32, seed };
+        let recipe = Fronts { base: 2, levels: 12, count: 1 + 2 * seed as u32, seed };
         let bytes = 12 * recipe.generate::<2>(BUDGET).unwrap().view().len() as u64;
         assert!(recipe.generate::<2>(bytes).is_ok());
         assert!(matches!(recipe.generate::<2>(bytes - 1), Err(Error::OverBudget { .. })));

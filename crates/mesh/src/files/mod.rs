@@ -22,6 +22,7 @@ mod text;
 mod ubc;
 mod vtu;
 
+use std::cell::LazyCell;
 use std::fs::File;
 use std::io::{Cursor, Read};
 use std::path::Path;
@@ -30,6 +31,7 @@ pub use atomic::write_atomically;
 use flate2::read::MultiGzDecoder;
 pub use format::Format;
 pub use grid_options::GridOptions;
+use hashmesh_memory::{HostBuffer, default_budget};
 pub use table::{write_rows, write_table};
 pub use vtu::write_vtu;
 
@@ -41,28 +43,39 @@ use crate::{AnyMesh, Error, Mesh, Result};
 pub fn read(path: impl AsRef<Path>, options: &GridOptions) -> Result<AnyMesh> {
     let path = path.as_ref();
     in_file(path, || {
-        let file = File::open(path)?;
+        let mut file = File::open(path)?;
         if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz")) {
             let format = Format::of(&path.with_extension(""), Format::MESH_INPUTS)?;
             return read_from(MultiGzDecoder::new(file), format, options);
         }
+        let metadata = file.metadata()?;
         match Format::of(path, Format::MESH_INPUTS)? {
-            Format::Npy if file.metadata()?.is_file() => npy::read(file, options),
-            format => read_from(file, format, options),
+            format if !metadata.is_file() => read_from(file, format, options),
+            Format::Npy => npy::read(file, options),
+            format => {
+                let mut bytes = HostBuffer::zeroed(admit(metadata.len().into())?)?;
+                file.read_exact(&mut bytes)?;
+                parse(&bytes, format, options)
+            }
         }
     })
 }
 
 /// Reads a mesh from a stream, to its end.
-pub fn read_from(mut reader: impl Read, format: Format, options: &GridOptions) -> Result<AnyMesh> {
+pub fn read_from(reader: impl Read, format: Format, options: &GridOptions) -> Result<AnyMesh> {
     let mut bytes = Vec::new();
-    reader.read_to_end(&mut bytes)?;
-    let text = || encoding_rs::UTF_8.decode(&bytes).0;
+    reader.take(default_budget() + 1).read_to_end(&mut bytes)?;
+    admit(bytes.len() as u128)?;
+    parse(&bytes, format, options)
+}
+
+fn parse(bytes: &[u8], format: Format, options: &GridOptions) -> Result<AnyMesh> {
+    let text = LazyCell::new(|| encoding_rs::UTF_8.decode(bytes).0);
     match format {
-        Format::Npy => npy::read(Cursor::new(&bytes), options),
-        Format::Ubc => ubc::read(&text(), options),
-        Format::Text if ubc::has_head(&text()) => ubc::read(&text(), options),
-        Format::Csv | Format::Text => csv::read(&text(), options),
+        Format::Npy => npy::read(Cursor::new(bytes), options),
+        Format::Ubc => ubc::read(&text, options),
+        Format::Text if ubc::has_head(&text) => ubc::read(&text, options),
+        Format::Csv | Format::Text => csv::read(&text, options),
         Format::Vtu | Format::Svg => Err(invalid!("a mesh cannot be read from a picture")),
     }
 }
@@ -86,6 +99,13 @@ pub fn write<const D: usize>(path: impl AsRef<Path>, mesh: &Mesh<D>) -> Result<(
             })
         }
     }
+}
+
+/// Refuses input that would take over half of the host's memory.
+fn admit(bytes: u128) -> Result<usize> {
+    let budget = default_budget();
+    let fitting = usize::try_from(bytes).ok().filter(|_| bytes <= budget.into());
+    fitting.ok_or(Error::OverBudget { bytes, budget })
 }
 
 /// Adds `path` to any error of `work`.

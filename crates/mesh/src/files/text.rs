@@ -74,21 +74,22 @@ pub(super) fn excerpt(text: &str) -> String {
     }
 }
 
-/// Reads a field of one to nine digits and nothing else.
+/// Splits off one to nine digits, which cannot overflow.
 #[inline]
-pub(super) fn plain_number(field: &[u8]) -> Option<u32> {
-    if !(1..=9).contains(&field.len()) {
-        return None;
-    }
-    field.iter().try_fold(0, |value, byte| {
-        byte.is_ascii_digit().then(|| value * 10 + u32::from(byte - b'0'))
-    })
+pub(super) fn leading_number(bytes: &[u8]) -> Option<(u32, &[u8])> {
+    let digits = bytes.iter().take(9).take_while(|byte| byte.is_ascii_digit());
+    let (len, value) =
+        digits.fold((0, 0), |(len, value), byte| (len + 1, value * 10 + u32::from(byte - b'0')));
+    (len > 0).then(|| (value, &bytes[len..]))
 }
 
 /// Reads the value of `name` from a spelling such as `3`, `3.0`, `3,0` or `3.000e+00`.
 #[inline]
 pub(super) fn whole_number(name: &str, field: &[u8]) -> Result<u32> {
-    plain_number(field).map_or_else(|| spelled_number(name, field), Ok)
+    match leading_number(field.trim_ascii_start()) {
+        Some((value, [] | b".0")) => Ok(value),
+        _ => spelled_number(name, field),
+    }
 }
 
 fn spelled_number(name: &str, field: &[u8]) -> Result<u32> {

@@ -12,6 +12,18 @@ pub(super) fn cells_at<const D: usize>(level: u8) -> u128 {
     1 << (D * usize::from(level))
 }
 
+/// Refuses a count that misses `target` by over 1%.
+pub(super) fn check_target(target: u64, cells: u128) -> Result<()> {
+    let target = u128::from(target);
+    if cells.abs_diff(target) > target / 100 {
+        return Err(invalid!(
+            "cannot come within 1% of {target} cells: the nearest mesh found with this base \
+                 and these levels has {cells}"
+        ));
+    }
+    Ok(())
+}
+
 /// A level for each coarse cell, in row-major order. Face neighbours differ by at most one.
 pub(super) struct CoarseLevels<const D: usize> {
     domain: Domain<D>,
@@ -62,13 +74,7 @@ impl<const D: usize> CoarseLevels<D> {
                 }
             }
         }
-        if cells.abs_diff(target) > target / 100 {
-            return Err(invalid!(
-                "cannot come within 1% of {target} cells: the nearest mesh found with this base \
-                 and these levels has {cells}"
-            ));
-        }
-        Ok(())
+        check_target(target as u64, cells)
     }
 
     fn allows(&self, index: usize, level: u8) -> bool {

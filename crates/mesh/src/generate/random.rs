@@ -2,7 +2,7 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::Domain;
-use super::coarse_levels::{CoarseLevels, cells_at};
+use super::coarse_levels::{CoarseLevels, cells_at, check_target};
 use crate::columns::{Columns, Rows};
 use crate::error::invalid;
 use crate::{Cell, Mesh, Result};
@@ -37,6 +37,8 @@ impl Random {
         let domain = Domain::<D>::new(self.base, self.levels, memory_budget)?;
         if let Some(target) = self.cells {
             domain.admit(target.into())?;
+            let (least, most) = (domain.grid.positions(0), domain.grid.positions(self.levels));
+            check_target(target, target.clamp(least, most).into())?;
         }
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(self.seed);
         let mut levels = CoarseLevels::balanced(domain, self.draw(&domain, &mut rng)?);

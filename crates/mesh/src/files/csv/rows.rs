@@ -6,7 +6,7 @@ use csv::ByteRecord;
 
 use super::layout::{Layout, reader};
 use crate::error::invalid;
-use crate::files::text::{at_offset, excerpt, plain_number, whole_number};
+use crate::files::text::{at_offset, excerpt, leading_number, whole_number};
 use crate::{Cell, Result};
 
 impl Layout {
@@ -17,6 +17,7 @@ impl Layout {
         part: Range<usize>,
         mut visit: impl FnMut(Cell<D>, usize),
     ) -> Result<()> {
+        let part = self.for_each_plain_line(text, part, &mut visit);
         let mut reader = reader(&text.as_bytes()[part.clone()], self.separator);
         let (mut record, mut squeezed) = (ByteRecord::new(), ByteRecord::new());
         let mut start = part.start;
@@ -27,10 +28,7 @@ impl Layout {
                 squeezed.extend(record.iter().filter(|field| !field.is_empty()));
                 std::mem::swap(&mut record, &mut squeezed);
             }
-            let cell = match self.plain_cell(&record) {
-                Some(cell) if self.fields == D + 1 => Ok(Some(cell)),
-                _ => self.cell(&record, text.as_bytes()[start..end].trim_ascii()),
-            };
+            let cell = self.cell(&record, text.as_bytes()[start..end].trim_ascii());
             if let Some(cell) = cell.map_err(|cause| at_offset(text, start, cause))? {
                 visit(cell, start);
             }
@@ -39,17 +37,44 @@ impl Layout {
         Ok(())
     }
 
+    /// Takes the leading lines that hold only a cell in plain digits, and returns the rest.
+    ///
+    /// Most large files are all such lines, which need none of a CSV parser's states.
+    fn for_each_plain_line<const D: usize>(
+        &self,
+        text: &str,
+        part: Range<usize>,
+        visit: &mut impl FnMut(Cell<D>, usize),
+    ) -> Range<usize> {
+        let mut rest = &text.as_bytes()[part.clone()];
+        while self.fields == D + 1 {
+            if let [b'\r' | b'\n', after @ ..] = rest {
+                rest = after;
+            } else if let Some((values, after)) = self.plain_line::<D>(rest) {
+                let value = |column: usize| values[self.columns[column].1];
+                let cell = Cell { coords: std::array::from_fn(value), level: value(D) };
+                visit(cell, part.end - rest.len());
+                rest = after;
+            } else {
+                break;
+            }
+        }
+        part.end - rest.len()..part.end
+    }
+
     #[inline]
-    fn plain_cell<const D: usize>(&self, record: &ByteRecord) -> Option<Cell<D>> {
-        if record.len() != self.fields {
-            return None;
+    fn plain_line<'a, const D: usize>(&self, mut rest: &'a [u8]) -> Option<([u32; 4], &'a [u8])> {
+        let mut values = [0; 4];
+        for (place, value) in values[..=D].iter_mut().enumerate() {
+            let after;
+            (*value, after) = leading_number(rest)?;
+            let end;
+            (end, rest) = after.split_first()?;
+            if !(if place < D { *end == self.separator } else { matches!(end, b'\r' | b'\n') }) {
+                return None;
+            }
         }
-        let value = |column: usize| plain_number(&record[self.columns[column].1]);
-        let mut coords = [0; D];
-        for (axis, coord) in coords.iter_mut().enumerate() {
-            *coord = value(axis)?;
-        }
-        Some(Cell { coords, level: value(D)? })
+        Some((values, rest))
     }
 
     /// The cell in a record that was spelled `raw`, or none if it is blank or a comment.

@@ -8,11 +8,11 @@ use std::sync::{Mutex, PoisonError};
 use header::Header;
 pub(super) use header::{Element, header};
 
-use super::GridOptions;
+use super::{GridOptions, admit};
 use crate::columns::{Columns, Rows};
 use crate::error::invalid;
 use crate::view::{COORD_NAMES, check_count};
-use crate::{AnyMesh, Result};
+use crate::{AnyMesh, Cell, Result};
 
 pub(super) fn read(mut source: impl Read + Seek + Send, options: &GridOptions) -> Result<AnyMesh> {
     let header = Header::read(&mut source)?;
@@ -75,7 +75,9 @@ impl Array<'_> {
                 self.bytes
             ));
         }
-        Columns::from_chunks(check_count(self.rows.into())?, |rows: Rows<D>| {
+        let len = check_count(self.rows.into())?;
+        admit(len as u128 * size_of::<Cell<D>>() as u128)?;
+        Columns::from_chunks(len, |rows: Rows<D>| {
             let (start, len) = (rows.start, rows.len());
             let bytes = self.chunk::<SIZE>(start as u64, len, D + 1)?;
             let elements = bytes.as_chunks::<SIZE>().0;
