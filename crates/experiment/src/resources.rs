@@ -67,7 +67,7 @@ impl Resources {
         let (predicted, allowed) = (2.0 * seconds, self.time_per_row.as_secs_f64());
         if predicted > allowed {
             return Err(Status::Skipped(format!(
-                "predicted to take {} s, over seconds_per_row = {allowed}",
+                "too slow for seconds_per_row = {allowed} (predicted: {} s)",
                 crate::results::figure(predicted)
             )));
         }

@@ -158,7 +158,9 @@ impl TryFrom<toml::Value> for Bytes {
     fn try_from(size: toml::Value) -> Result<Self, String> {
         let bytes = match &size {
             toml::Value::Integer(bytes) => u64::try_from(*bytes).ok(),
-            toml::Value::String(text) => text.trim().parse().ok().map(|ByteSize(bytes)| bytes),
+            toml::Value::String(text) => {
+                text.replace(char::is_whitespace, "").parse().ok().map(|ByteSize(bytes)| bytes)
+            }
             _ => None,
         };
         let refused = || format!("{size} is no size: write one such as \"8 GiB\"");

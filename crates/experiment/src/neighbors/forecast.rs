@@ -43,7 +43,7 @@ pub(super) fn work(case: &Case, factory: &Factory, dim: usize, facts: &Facts) ->
     let reads = cells * 2.0 * dim as f64;
     let writes = match method.pattern() {
         Pattern::Brute => return cells * cells,
-        Pattern::KdTree => return 5.0 * reads * cells.max(2.0).log2(),
+        Pattern::KdTree => return 20.0 * reads * cells.max(2.0).log2(),
         Pattern::Fill => positions,
         Pattern::Perimeter => over_cells(&|width| volume(width) - volume(width - 2.0)),
         Pattern::Seven => over_cells(&|width| volume(width).min(7.0)),

@@ -48,7 +48,11 @@ impl Pivot {
     }
 
     fn note(&mut self, status: &Status) -> usize {
-        1 + place(&mut self.notes, &status.to_string())
+        // Rows that differ only in a closing remark in brackets share a note.
+        let text = status.to_string();
+        let shared = text.strip_suffix(')').and_then(|text| text.rsplit_once(" ("));
+        let shared = shared.filter(|_| matches!(status, Status::Skipped(_)));
+        1 + place(&mut self.notes, shared.map_or(&text, |(reason, _)| reason))
     }
 
     /// Each line's label and cells.
