@@ -46,8 +46,11 @@ impl Layout {
         part: Range<usize>,
         visit: &mut impl FnMut(Cell<D>, usize),
     ) -> Range<usize> {
+        if self.fields != D + 1 {
+            return part;
+        }
         let mut rest = &text.as_bytes()[part.clone()];
-        while self.fields == D + 1 {
+        loop {
             if let [b'\r' | b'\n', after @ ..] = rest {
                 rest = after;
             } else if let Some((values, after)) = self.plain_line::<D>(rest) {
@@ -56,10 +59,9 @@ impl Layout {
                 visit(cell, part.end - rest.len());
                 rest = after;
             } else {
-                break;
+                return part.end - rest.len()..part.end;
             }
         }
-        part.end - rest.len()..part.end
     }
 
     #[inline]
