@@ -4,8 +4,9 @@ use hashmesh_memory::HostBuffer;
 use hashmesh_mesh::MeshView;
 use hashmesh_table::Table;
 
-use crate::classic::search::{self, Bounds};
-use crate::classic::{self, Store};
+use crate::precompiled::precompiled;
+use crate::classic::search::{self, Bounds, search};
+use crate::classic::{Store, run_pattern};
 use crate::error::check_output;
 use crate::{CheckedMesh, Index, Method, Options, Pattern, Profile, Result, Scratch};
 
@@ -94,21 +95,23 @@ impl Finder {
         check_output(out.len(), view.len() * 2 * D)?;
         self.accepts(mesh)?;
         let positions = view.grid().positions(view.max_level());
-        let array = Store::Array(&mut self.array);
-        let seven_wins = mesh.facts.suits_seven(&view.grid(), SEVEN_POSITIONS);
-        match (self.method.pattern(), self.method.table()) {
-            (Pattern::Auto, _) if seven_wins => classic::find(Pattern::Seven, view, array, out),
-            (Pattern::Auto | Pattern::Tiles, _) => {
-                Index::of_checked(*mesh, &mut self.scratch)?.profiled_table_into(out)
+        let pattern = match self.method.pattern() {
+            Pattern::Auto if mesh.facts.suits_seven(&view.grid(), SEVEN_POSITIONS) => Pattern::Seven,
+            Pattern::Auto | Pattern::Tiles => {
+                return Index::of_checked(*mesh, &mut self.scratch)?.profiled_table_into(out);
             }
-            (Pattern::Brute, _) => search::find(view, false, &mut self.boxes, out),
-            (Pattern::KdTree, _) => search::find(view, true, &mut self.boxes, out),
-            (pattern, None) => classic::find(pattern, view, array, out),
-            (pattern, Some(kind)) => {
+            pattern @ (Pattern::Brute | Pattern::KdTree) => {
+                return precompiled!(search::<D>(view, pattern == Pattern::KdTree, &mut self.boxes, out));
+            }
+            pattern => pattern,
+        };
+        let store = match self.method.table() {
+            None => Store::Array(&mut self.array),
+            Some(kind) => {
                 let spec = self.options.spec(&self.method, D, &mesh.facts, positions);
-                let (held, factory) = (&mut self.table, &self.options.factory);
-                classic::find(pattern, view, Store::Table { held, factory, kind, spec }, out)
+                Store::Table { held: &mut self.table, factory: &self.options.factory, kind, spec }
             }
-        }
+        };
+        precompiled!(run_pattern::<D>(pattern, view, store, out))
     }
 }

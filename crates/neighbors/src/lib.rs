@@ -41,6 +41,7 @@ mod index;
 mod method;
 mod options;
 mod parallel;
+mod precompiled;
 mod profile;
 mod report;
 

@@ -20,7 +20,7 @@ pub enum Store<'a> {
 }
 
 /// Runs a pattern that takes a table, on a mesh that it accepts.
-pub fn find<const D: usize>(
+pub fn run_pattern<const D: usize>(
     pattern: Pattern,
     mesh: MeshView<D>,
     store: Store,

@@ -43,7 +43,7 @@ pub fn scratch_bytes(cells: usize) -> u128 {
 }
 
 /// Finds the table with a k-d tree if `tree`, and by brute force otherwise.
-pub fn find<const D: usize>(
+pub fn search<const D: usize>(
     mesh: MeshView<D>,
     tree: bool,
     memory: &mut HostBuffer<Bounds>,

@@ -11,6 +11,7 @@ use super::uplinks::{
     Downlink, Downlinks, Wanted, for_each_downlink, reset_downlinks, write_uplinks,
 };
 use super::{Index, Scratch};
+use crate::precompiled::precompiled;
 use crate::adjacency::PIECE_CELLS;
 use crate::parallel::{self, Chunks, atomics, batches, map_pieces, split, wide_atomics};
 use crate::{Adjacency, Contact, Direction, Face, NONE, Result};
@@ -32,9 +33,9 @@ impl<const D: usize> Index<'_, '_, D> {
         let balanced = self.mesh.facts.balanced;
         reset_downlinks(downlinks, &tiles, width);
         let wanted = Wanted { balanced, first_only: false, self_if_none: false };
-        write_uplinks(tiles, wanted, uplinks, width, downlinks);
+        precompiled!(write_uplinks::<D>(tiles, wanted, uplinks, width, downlinks));
         if width > 2 * D {
-            write_diagonal_uplinks(view, tiles, &directions, uplinks, downlinks);
+            precompiled!(write_diagonal_uplinks::<D>(view, tiles, &directions, uplinks, downlinks));
         }
         out.set_shape(0, width);
         compress(uplinks, downlinks, width, out)?;

@@ -15,9 +15,11 @@ mod uplinks;
 use hashmesh_memory::HostBuffer;
 use hashmesh_mesh::MeshView;
 
-use self::build::TileMemory;
+use self::build::{TileMemory, build};
+use self::check::check;
 use self::tiles::{Shape, Tiles};
 use self::uplinks::{Downlink, Downlinks};
+use crate::precompiled::precompiled;
 use crate::{CheckedMesh, Profile, Result};
 
 /// Meshes from real codes fill their tiles better than this, so the first guess rarely fails.
@@ -53,16 +55,16 @@ pub struct Index<'mesh, 'scratch, const D: usize> {
 impl<'mesh, 'scratch, const D: usize> Index<'mesh, 'scratch, D> {
     /// Indexes and checks the cells. A duplicate or an overlap is an error that names two rows.
     pub fn new(view: MeshView<'mesh, D>, scratch: &'scratch mut Scratch) -> Result<Self> {
-        let mut profile = Profile::default();
-        let shape = scratch.tiles.build(view, view.len() / CELLS_PER_TILE, &mut profile)?;
-        let facts = check::check(view, scratch.tiles.tiles(shape))?;
+        let (mut profile, guess) = (Profile::default(), view.len() / CELLS_PER_TILE);
+        let shape = precompiled!(build::<D>(&mut scratch.tiles, view, guess, &mut profile))?;
+        let facts = precompiled!(check::<D>(view, scratch.tiles.tiles(shape)))?;
         Ok(Self { mesh: CheckedMesh { view, facts }, shape, scratch, profile })
     }
 
     /// Indexes cells that are checked already.
     pub fn of_checked(mesh: CheckedMesh<'mesh, D>, scratch: &'scratch mut Scratch) -> Result<Self> {
         let mut profile = Profile::default();
-        let shape = scratch.tiles.build(mesh.view, mesh.facts.tiles, &mut profile)?;
+        let shape = precompiled!(build::<D>(&mut scratch.tiles, mesh.view, mesh.facts.tiles, &mut profile))?;
         Ok(Self { mesh, shape, scratch, profile })
     }
 

@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::Index;
 use super::uplinks::{Wanted, for_each_downlink, reset_downlinks, write_uplinks};
+use crate::precompiled::precompiled;
 use crate::Result;
 use crate::direction::z_order_across;
 use crate::error::check_output;
@@ -22,7 +23,7 @@ impl<const D: usize> Index<'_, '_, D> {
         let (tiles, downlinks) =
             (self.scratch.tiles.tiles(self.shape), &mut self.scratch.downlinks);
         reset_downlinks(downlinks, &tiles, 2 * D);
-        write_uplinks(tiles, wanted, out, 2 * D, downlinks);
+        precompiled!(write_uplinks::<D>(tiles, wanted, out, 2 * D, downlinks));
 
         let out = atomics(out);
         if wanted.first_only {
