@@ -169,6 +169,17 @@ pub fn wide_atomics(values: &mut [u64]) -> &[AtomicU64] {
     unsafe { &*(std::ptr::from_mut(values) as *const [AtomicU64]) }
 }
 
+/// Adds to a counter, wrapping, and returns its new value. A lone worker skips the lock.
+#[inline(always)]
+pub fn add(counter: &AtomicU64, amount: i64, workers: usize) -> u64 {
+    if workers > 1 {
+        return counter.fetch_add(amount as u64, Relaxed).wrapping_add_signed(amount);
+    }
+    let sum = counter.load(Relaxed).wrapping_add_signed(amount);
+    counter.store(sum, Relaxed);
+    sum
+}
+
 /// Overwrites a run of atomics with plain, vectorised stores.
 ///
 /// # Safety

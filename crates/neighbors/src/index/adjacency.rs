@@ -85,7 +85,7 @@ fn compress(
     let offsets = out.offsets.scratch(lists + 1)?;
     parallel::for_each_rows(offsets, 1, workers, |_, counts| counts.fill(0));
     let counts = wide_atomics(offsets);
-    for_each_downlink(downlinks, width, counts, |_, list| _ = counts[list].fetch_add(1, Relaxed));
+    for_each_downlink(downlinks, width, counts, |_, list| _ = parallel::add(&counts[list], 1, workers));
 
     let sizes = map_pieces(batches(0..lists, piece), workers, |lists| {
         let up = uplinks[lists.clone()].iter().filter(|&&row| row != NONE).count();
@@ -112,7 +112,7 @@ fn compress(
 
     let (ends, placed) = (wide_atomics(offsets), atomics(entries));
     for_each_downlink(downlinks, width, ends, |link, list| {
-        placed[ends[list].fetch_sub(1, Relaxed) as usize - 1].store(link.fine, Relaxed);
+        placed[parallel::add(&ends[list], -1, workers) as usize].store(link.fine, Relaxed);
     });
 
     let pieces = batches(0..lists, piece).zip(split(entries, sizes.iter().copied()));
