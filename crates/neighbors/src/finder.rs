@@ -4,10 +4,10 @@ use hashmesh_memory::HostBuffer;
 use hashmesh_mesh::MeshView;
 use hashmesh_table::Table;
 
-use crate::precompiled::precompiled;
 use crate::classic::search::{self, Bounds, search};
 use crate::classic::{Store, run_pattern};
 use crate::error::check_output;
+use crate::precompiled::precompiled;
 use crate::{CheckedMesh, Index, Method, Options, Pattern, Profile, Result, Scratch};
 
 /// `seven` beats the index only while its array stays in the last-level cache.
@@ -96,12 +96,19 @@ impl Finder {
         self.accepts(mesh)?;
         let positions = view.grid().positions(view.max_level());
         let pattern = match self.method.pattern() {
-            Pattern::Auto if mesh.facts.suits_seven(&view.grid(), SEVEN_POSITIONS) => Pattern::Seven,
+            Pattern::Auto if mesh.facts.suits_seven(&view.grid(), SEVEN_POSITIONS) => {
+                Pattern::Seven
+            }
             Pattern::Auto | Pattern::Tiles => {
                 return Index::of_checked(*mesh, &mut self.scratch)?.profiled_table_into(out);
             }
             pattern @ (Pattern::Brute | Pattern::KdTree) => {
-                return precompiled!(search::<D>(view, pattern == Pattern::KdTree, &mut self.boxes, out));
+                return precompiled!(search::<D>(
+                    view,
+                    pattern == Pattern::KdTree,
+                    &mut self.boxes,
+                    out
+                ));
             }
             pattern => pattern,
         };

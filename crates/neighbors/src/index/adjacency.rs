@@ -11,9 +11,9 @@ use super::uplinks::{
     Downlink, Downlinks, Wanted, for_each_downlink, reset_downlinks, write_uplinks,
 };
 use super::{Index, Scratch};
-use crate::precompiled::precompiled;
 use crate::adjacency::PIECE_CELLS;
 use crate::parallel::{self, Chunks, atomics, batches, map_pieces, split, wide_atomics};
+use crate::precompiled::precompiled;
 use crate::{Adjacency, Contact, Direction, Face, NONE, Result};
 
 impl<const D: usize> Index<'_, '_, D> {
@@ -85,7 +85,9 @@ fn compress(
     let offsets = out.offsets.scratch(lists + 1)?;
     parallel::for_each_rows(offsets, 1, workers, |_, counts| counts.fill(0));
     let counts = wide_atomics(offsets);
-    for_each_downlink(downlinks, width, counts, |_, list| _ = parallel::add(&counts[list], 1, workers));
+    for_each_downlink(downlinks, width, counts, |_, list| {
+        _ = parallel::add(&counts[list], 1, workers)
+    });
 
     let sizes = map_pieces(batches(0..lists, piece), workers, |lists| {
         let up = uplinks[lists.clone()].iter().filter(|&&row| row != NONE).count();

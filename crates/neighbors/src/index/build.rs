@@ -23,27 +23,27 @@ const BATCH: usize = 256;
 /// How many tiles a worker takes from the shared pool at a time.
 const GRANT: usize = 32;
 
-    /// Indexes `mesh`, starting over with more room whenever `expected_tiles` proves too few.
-    ///
-    /// Of duplicate cells, any one is kept.
-    pub fn build<const D: usize>(
-        memory: &mut TileMemory,
-        mesh: MeshView<D>,
-        mut expected_tiles: usize,
-        profile: &mut Profile,
-    ) -> Result<Shape<D>> {
-        loop {
-            if let Some(shape) = memory.try_build(mesh, expected_tiles, profile)? {
-                return Ok(shape);
-            }
-            if expected_tiles >= mesh.len() {
-                // Only with nearly 2^32 tiles, whose numbers would not fit.
-                let bytes = mesh.len() as u128 * size_of::<[u32; SLOTS]>() as u128;
-                return Err(hashmesh_memory::Error::OutOfMemory { bytes }.into());
-            }
-            expected_tiles = (4 * expected_tiles.max(1)).min(mesh.len());
+/// Indexes `mesh`, starting over with more room whenever `expected_tiles` proves too few.
+///
+/// Of duplicate cells, any one is kept.
+pub fn build<const D: usize>(
+    memory: &mut TileMemory,
+    mesh: MeshView<D>,
+    mut expected_tiles: usize,
+    profile: &mut Profile,
+) -> Result<Shape<D>> {
+    loop {
+        if let Some(shape) = memory.try_build(mesh, expected_tiles, profile)? {
+            return Ok(shape);
         }
+        if expected_tiles >= mesh.len() {
+            // Only with nearly 2^32 tiles, whose numbers would not fit.
+            let bytes = mesh.len() as u128 * size_of::<[u32; SLOTS]>() as u128;
+            return Err(hashmesh_memory::Error::OutOfMemory { bytes }.into());
+        }
+        expected_tiles = (4 * expected_tiles.max(1)).min(mesh.len());
     }
+}
 
 /// The memory of the tiles and their directory.
 #[derive(Debug, Default)]

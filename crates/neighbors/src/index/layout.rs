@@ -1,7 +1,7 @@
 //! Where a position lives: its tile's key, the key's home in the directory, its slot in the tile.
 //!
 //! A tile is 64 positions of one level: 8×8 in 2D, 4×4×4 in 3D. They form sibling groups of 2^D.
-//! Slots are ordered by child number, then by group in row-major order, so that one vector holds
+//! Slots are ordered by child number, then by group in Z-order, so that one vector holds
 //! the same child of every group, and a level change is a lane-wise operation.
 
 use hashmesh_mesh::{Cell, Grid};
@@ -28,8 +28,10 @@ pub const fn group_bits(dim: usize) -> u32 {
 pub fn slot_of<const D: usize>(coords: [u32; D]) -> usize {
     let mut slot = 0;
     for (axis, coord) in (0..).zip(coords) {
-        let group = coord >> 1 & ((1 << group_bits(D)) - 1);
-        slot |= (coord & 1) << (6 - D as u32 + axis) | group << (axis * group_bits(D));
+        slot |= (coord & 1) << (6 - D as u32 + axis);
+        for bit in 0..group_bits(D) {
+            slot |= (coord >> (bit + 1) & 1) << (bit * D as u32 + axis);
+        }
     }
     slot as usize
 }
@@ -37,9 +39,7 @@ pub fn slot_of<const D: usize>(coords: [u32; D]) -> usize {
 /// The coordinates of a sibling group in its tile, counted in groups.
 #[inline(always)]
 pub fn group_coords<const D: usize>(group: usize) -> [u32; D] {
-    std::array::from_fn(|axis| {
-        group as u32 >> (axis as u32 * group_bits(D)) & ((1 << group_bits(D)) - 1)
-    })
+    std::array::from_fn(|axis| ((group >> axis & 1) | (group >> (D + axis) & 1) << 1) as u32)
 }
 
 /// A tile's level, and its coordinates counted in tiles.

@@ -64,7 +64,12 @@ impl<'mesh, 'scratch, const D: usize> Index<'mesh, 'scratch, D> {
     /// Indexes cells that are checked already.
     pub fn of_checked(mesh: CheckedMesh<'mesh, D>, scratch: &'scratch mut Scratch) -> Result<Self> {
         let mut profile = Profile::default();
-        let shape = precompiled!(build::<D>(&mut scratch.tiles, mesh.view, mesh.facts.tiles, &mut profile))?;
+        let shape = precompiled!(build::<D>(
+            &mut scratch.tiles,
+            mesh.view,
+            mesh.facts.tiles,
+            &mut profile
+        ))?;
         Ok(Self { mesh, shape, scratch, profile })
     }
 

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use fearless_simd::{prelude::*, u32x8};
 
-use super::layout::{Place, SLOTS, group_bits, group_coords, groups, slot_of};
+use super::layout::{Place, SLOTS, groups};
 use super::surroundings::{BATCH, Surroundings, SurroundingsBatch};
 use super::tiles::{Cover, Tiles};
 use crate::NONE;
@@ -115,43 +115,85 @@ fn link_face<S: Simd, V: Lanes<S>, const D: usize, const FACE: usize>(
     let beside = tiles.window(around.beside[axis][side]);
     let parent = tiles.window(around.parent);
     let parent_beside = tiles.window(around.parent_beside[axis][side]);
-    for first in (0..groups(D)).step_by(V::LEN) {
-        let coarse = V::from_fn(
+    // One level up, the positions of a tile's groups are a short run from each child's slots.
+    let run = groups(D) >> D;
+    let above = |slots: &[u32; SLOTS], first: usize| {
+        V::from_fn(
             simd,
             #[inline(always)]
-            |lane| {
-                let (group, crossed) = next_group::<D>(first + lane, axis, side);
-                (if crossed { parent_beside } else { parent })[slot_of(group_coords::<D>(group))]
-            },
+            |lane| slots[(first + lane) / run * groups(D) + (first + lane) % run],
+        )
+    };
+    let coarse = shift::<S, V, D, FACE>(
+        simd,
+        #[inline(always)]
+        |first| [above(parent, first), above(parent_beside, first)],
+        #[inline(always)]
+        |group| group % (1 << D) * run + (group >> D),
+    );
+    tile.coarse[axis][side] = coarse;
+    for child in 0..1 << D {
+        let sibling = (child ^ 1 << axis) * groups(D);
+        let uplinks = &mut tile.uplinks[axis][side][child * groups(D)..][..groups(D)];
+        if child >> axis & 1 != side {
+            uplinks.copy_from_slice(&tile.rows[sibling..][..groups(D)]);
+            continue;
+        }
+        let level = shift::<S, V, D, FACE>(
+            simd,
+            #[inline(always)]
+            |first| [load(simd, tile.rows, sibling + first), load(simd, beside, sibling + first)],
+            #[inline(always)]
+            |group| group,
         );
-        coarse.store_slice(&mut tile.coarse[axis][side][first..][..V::LEN]);
-        for child in 0..1 << D {
-            let sibling = (child ^ 1 << axis) * groups(D);
-            let uplinks = if child >> axis & 1 == side {
-                coarse.min(V::from_fn(
-                    simd,
-                    #[inline(always)]
-                    |lane| {
-                        let (group, crossed) = next_group::<D>(first + lane, axis, side);
-                        (if crossed { beside } else { tile.rows })[sibling + group]
-                    },
-                ))
-            } else {
-                load(simd, tile.rows, sibling + first)
-            };
-            uplinks
-                .store_slice(&mut tile.uplinks[axis][side][child * groups(D) + first..][..V::LEN]);
+        for first in (0..groups(D)).step_by(V::LEN) {
+            let either = load::<S, V>(simd, &level, first).min(load::<S, V>(simd, &coarse, first));
+            either.store_slice(&mut uplinks[first..][..V::LEN]);
         }
     }
 }
 
+/// For each group, the value of the group across the face.
+///
+/// `values` gives a vector of this tile's and one of the next tile's, and `lane_of` says where a
+/// group is in them. No face needs both tiles' values for one group, so a blend and a constant
+/// permutation do it.
+#[inline(always)]
+fn shift<S: Simd, V: Lanes<S>, const D: usize, const FACE: usize>(
+    simd: S,
+    values: impl Fn(usize) -> [V; 2],
+    lane_of: impl Fn(usize) -> usize,
+) -> [u32; 16] {
+    let (mut crossed, mut blended, mut shifted) = (0, [NONE; 16], [NONE; 16]);
+    for group in 0..groups(D) {
+        let (next, crosses) = next_group::<D>(group, FACE);
+        crossed |= u64::from(crosses) << lane_of(next);
+    }
+    for first in (0..groups(D)).step_by(V::LEN) {
+        let [own, beside] = values(first);
+        let chosen = V::Mask::from_bitmask(simd, crossed >> first).select(beside, own);
+        chosen.store_slice(&mut blended[first..][..V::LEN]);
+    }
+    for first in (0..groups(D)).step_by(V::LEN) {
+        let moved = V::from_fn(
+            simd,
+            #[inline(always)]
+            |lane| blended[lane_of(next_group::<D>(first + lane, FACE).0)],
+        );
+        moved.store_slice(&mut shifted[first..][..V::LEN]);
+    }
+    shifted
+}
+
 /// The group across a face of `group`, and whether it is in the next tile.
 #[inline(always)]
-const fn next_group<const D: usize>(group: usize, axis: usize, side: usize) -> (usize, bool) {
-    let (shift, last) = (axis as u32 * group_bits(D), (1 << group_bits(D)) - 1);
-    let coord = group >> shift & last;
-    let next = (coord + if side == 0 { last } else { 1 }) & last;
-    (group ^ (coord ^ next) << shift, coord == side * last)
+const fn next_group<const D: usize>(group: usize, face: usize) -> (usize, bool) {
+    let bits = ((1 | 1 << D) << (face / 2 % D)) & (groups(D) - 1);
+    let (moved, wrapped) = match face % 2 {
+        0 => ((group & bits).wrapping_sub(1) & bits, bits),
+        _ => ((group | !bits).wrapping_add(1) & bits, 0),
+    };
+    (group & !bits | moved, moved == wrapped)
 }
 
 #[inline(always)]
@@ -176,7 +218,7 @@ const fn exposed_twice<const D: usize>() -> [u64; 6] {
     while n < 2 * D * SLOTS {
         let (axis, side, slot) = (n / SLOTS / 2, n / SLOTS % 2, n % SLOTS);
         let (child, group) = (slot / groups(D), slot % groups(D));
-        if child >> axis & 1 == side && group >> (axis as u32 * group_bits(D)) & 1 == side {
+        if child >> axis & 1 == side && group >> axis & 1 == side {
             slots[n / SLOTS] |= 1 << slot;
         }
         n += 1;

@@ -4,11 +4,11 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::Index;
 use super::uplinks::{Wanted, for_each_downlink, reset_downlinks, write_uplinks};
-use crate::precompiled::precompiled;
 use crate::Result;
 use crate::direction::z_order_across;
 use crate::error::check_output;
 use crate::parallel::atomics;
+use crate::precompiled::precompiled;
 
 impl<const D: usize> Index<'_, '_, D> {
     /// Writes the neighbour table to `out`: `2 * D` entries for each cell, one for each face.

@@ -50,7 +50,7 @@ pub fn for_each_downlink<T: Sync>(
             for (direction, list) in lists.iter().enumerate() {
                 let entry = |link: &Downlink| link.coarse as usize * width + direction;
                 for n in turn * list.len() / turns..(turn + 1) * list.len() / turns {
-                    if let Some(later) = list.get(n + LOOKAHEAD) {
+                    if let Some(later) = list.get(n + LOOKAHEAD / 3) {
                         prefetch(entries.as_ptr().wrapping_add(entry(later)));
                     }
                     visit(list[n], entry(&list[n]));
@@ -105,7 +105,7 @@ pub fn write_uplinks<const D: usize>(
 /// Results are packed into columns, and scattered when there are this many.
 const FLUSH_AT: usize = 256;
 /// How many rows ahead of the stores their cache lines are fetched.
-const LOOKAHEAD: usize = 32;
+const LOOKAHEAD: usize = 96;
 
 #[derive(Clone, Copy)]
 #[repr(align(64))]
@@ -162,6 +162,11 @@ impl<const D: usize> Visitor<D> for Writer<'_, D> {
                 column.pack(len, load::<S, V>(simd, uplinks, first), present);
             }
             len += present.to_bitmask().count_ones() as usize;
+        }
+        // The first children of the groups are spread over the cache lines of the tile's results.
+        // Fetching those now lets them arrive while the next tiles are linked.
+        for &row in &self.rows.0[self.len..][..groups(D)] {
+            prefetch(self.out.as_ptr().wrapping_add(row as usize * self.width));
         }
         self.len = len;
 
