@@ -13,6 +13,7 @@ macro_rules! precompiled {
         }
         const { assert!($dim == 2 || $dim == 3) };
         // The first branch is never compiled, and gives the pointer its type.
+        #[expect(clippy::missing_transmute_annotations, reason = "the other branch gives the type")]
         let function: fn($(precompiled!(@type $argument)),*) -> _ = if const { false } {
             $function::<$dim>
         } else {
