@@ -32,7 +32,6 @@ pub(super) trait Subject {
 }
 
 #[derive(Clone, Copy)]
-#[cfg_attr(not(feature = "opencl"), expect(dead_code))]
 pub(super) struct Setup {
     pub(super) upload: Duration,
     /// It includes compiling the kernels of the check.
