@@ -80,23 +80,12 @@ impl Args {
         }
         let mut table = HostBuffer::zeroed(mesh.len() * 2 * D)?;
         let found = match device {
-            None => finder.check_and_find(mesh, &mut table).map(drop),
-            Some(device) => self.find_on(device, mesh, &mut table),
+            None => finder.check_and_find(mesh, &mut table),
+            Some(device) => DeviceFinder::new(device, &self.method, Options::default())?
+                .round_trip(mesh, &mut table),
         };
         found.with_context(|| self.mesh.name())?;
         Ok(files::write_table(&self.output, &FACE_NAMES[..2 * D], &table)?)
-    }
-
-    fn find_on<const D: usize>(
-        &self,
-        device: &Device,
-        mesh: MeshView<D>,
-        table: &mut [u32],
-    ) -> neighbors::Result<()> {
-        let mut finder = DeviceFinder::new(device, &self.method, Options::default())?;
-        let mut out = device.buffer(table.len())?;
-        finder.check_and_find(&DeviceMesh::upload(device, mesh)?, &mut out)?;
-        Ok(out.read(0, table)?)
     }
 }
 

@@ -87,6 +87,9 @@ impl<T: Pod> Buffer<T> {
     pub fn write(&self, start: usize, values: &[T]) -> Result<()> {
         let Some(bytes) = self.byte_range(start, values.len())? else { return Ok(()) };
         let (queue, values) = (&self.device.0.queue, bytemuck::cast_slice(values));
+        if self.device.stages(bytes.len()) {
+            return self.device.write_staged(&mut self.alias(), bytes.start, values);
+        }
         // SAFETY: the range is within the buffer, and the call blocks while it reads `values`.
         unsafe {
             queue.enqueue_write_buffer(&mut self.alias(), CL_BLOCKING, bytes.start, values, &[])
@@ -98,6 +101,13 @@ impl<T: Pod> Buffer<T> {
     /// Copies the elements from `start` on to `values`, after all earlier commands.
     pub fn read(&self, start: usize, values: &mut [T]) -> Result<()> {
         let Some(bytes) = self.byte_range(start, values.len())? else { return Ok(()) };
+        if self.device.stages(bytes.len()) {
+            return self.device.read_staged(
+                &self.raw,
+                bytes.start,
+                bytemuck::cast_slice_mut(values),
+            );
+        }
         let (queue, target) = (self.device.0.queue.get(), values.as_mut_ptr().cast());
         // The range is within the buffer, and the call blocks while it writes `values`.
         let code = library()?.clEnqueueReadBuffer(

@@ -20,6 +20,7 @@ pub(crate) struct Opened {
     pub context: Context,
     pub queue: CommandQueue,
     pub programs: ProgramCache,
+    pub idle_pinned: crate::staging::Idle,
 }
 
 impl Device {
@@ -47,8 +48,9 @@ impl Device {
         let context = Context::from_device(device).map_err(failed_to("open the device"))?;
         let queue = CommandQueue::create_default(&context, CL_QUEUE_PROFILING_ENABLE)
             .map_err(failed_to("create a queue"))?;
-        let programs = ProgramCache::default();
-        let device = Self(Arc::new(Opened { info: info.clone(), context, queue, programs }));
+        let (programs, idle_pinned) = Default::default();
+        let device =
+            Self(Arc::new(Opened { info: info.clone(), context, queue, programs, idle_pinned }));
         opened.insert(info.index, device.clone());
         Ok(device)
     }

@@ -30,6 +30,7 @@ mod event;
 mod eventless;
 mod kernel;
 mod program;
+mod staging;
 mod testing;
 
 pub use arg::Arg;

@@ -1,6 +1,7 @@
 //! Runs any method on a device.
 
 use hashmesh_device::{Buffer, Device, args};
+use hashmesh_mesh::MeshView;
 
 use super::classic::{Run, TableStore};
 use super::index::{DeviceIndex, DeviceScratch};
@@ -56,6 +57,20 @@ impl DeviceFinder {
             Pattern::Auto | Pattern::Tiles => index.profiled_table_into(out),
             _ => self.find(&mesh, out),
         }
+    }
+
+    /// Checks and finds for cells and a table on the host, with a copy to the device and one back.
+    pub fn round_trip<const D: usize>(
+        &mut self,
+        view: MeshView<D>,
+        out: &mut [u32],
+    ) -> Result<Profile> {
+        check_output(out.len(), view.len() * 2 * D)?;
+        let device = self.array.device();
+        let (cells, mut table) = (DeviceMesh::upload(device, view)?, device.buffer(out.len())?);
+        let profile = self.check_and_find(&cells, &mut table)?;
+        table.read(0, out)?;
+        Ok(profile)
     }
 
     /// As [`Finder::accepts`](crate::Finder::accepts).

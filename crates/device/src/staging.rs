@@ -1,0 +1,157 @@
+//! Large transfers through pinned host memory.
+//!
+//! A GPU reads and writes only pinned memory directly, and a driver copies other memory through it
+//! on one thread. Here all threads copy one piece while the device transfers the next.
+
+use std::collections::VecDeque;
+use std::sync::{Mutex, PoisonError};
+
+use opencl3::event::Event;
+use opencl3::memory::{Buffer, CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR};
+use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING};
+use rayon::prelude::*;
+
+use crate::error::{Result, failed_to};
+use crate::{Device, DeviceKind};
+
+const PIECE: usize = if cfg!(test) { 1 << 10 } else { 4 << 20 };
+const PIECES: usize = 4;
+/// What one thread copies at a time.
+const GRAIN: usize = PIECE / 8;
+
+/// Pinned areas that no transfer is using. Like their device, they last as long as the process.
+pub(crate) type Idle = Mutex<Vec<&'static mut [u8]>>;
+
+impl Device {
+    pub(crate) fn stages(&self, bytes: usize) -> bool {
+        bytes >= 2 * PIECE && (cfg!(test) || self.info().kind == DeviceKind::Gpu)
+    }
+
+    /// Copies `source` to `target` from byte `start` on, which must be within it, and waits.
+    pub(crate) fn write_staged(
+        &self,
+        target: &mut Buffer<u8>,
+        start: usize,
+        source: &[u8],
+    ) -> Result<()> {
+        self.with_pinned(|pinned| {
+            let mut transfers = VecDeque::<Event>::new();
+            for (n, piece) in source.chunks(PIECE).enumerate() {
+                if n >= PIECES {
+                    transfers.pop_front().iter().try_for_each(Event::wait)?;
+                }
+                let staged = &mut pinned[n % PIECES * PIECE..][..piece.len()];
+                copy(piece, staged);
+                // SAFETY: `staged` is not touched again until this transfer has been waited for.
+                transfers.push_back(unsafe {
+                    self.0.queue.enqueue_write_buffer(
+                        target,
+                        CL_NON_BLOCKING,
+                        start + n * PIECE,
+                        staged,
+                        &[],
+                    )
+                }?);
+                self.0.queue.flush()?;
+            }
+            transfers.iter().try_for_each(Event::wait)
+        })
+    }
+
+    /// Fills `target` from byte `start` of `source` on, which must be within it.
+    pub(crate) fn read_staged(
+        &self,
+        source: &Buffer<u8>,
+        start: usize,
+        target: &mut [u8],
+    ) -> Result<()> {
+        let (len, pieces) = (target.len(), target.len().div_ceil(PIECE));
+        let area = |n: usize| n % PIECES * PIECE..n % PIECES * PIECE + PIECE.min(len - n * PIECE);
+        self.with_pinned(|pinned| {
+            let mut transfers = VecDeque::<Event>::new();
+            for (n, piece) in target.chunks_mut(PIECE).enumerate() {
+                for ahead in n + transfers.len()..pieces.min(n + PIECES) {
+                    let (from, staged) = (start + ahead * PIECE, &mut pinned[area(ahead)]);
+                    // SAFETY: `staged` is not touched again until this transfer has been waited for.
+                    transfers.push_back(unsafe {
+                        self.0.queue.enqueue_read_buffer(source, CL_NON_BLOCKING, from, staged, &[])
+                    }?);
+                }
+                self.0.queue.flush()?;
+                transfers.pop_front().iter().try_for_each(Event::wait)?;
+                copy(&pinned[area(n)], piece);
+            }
+            Ok(())
+        })
+    }
+
+    /// After an error the area is abandoned, since a transfer may still be using it.
+    fn with_pinned(&self, transfer: impl FnOnce(&mut [u8]) -> opencl3::Result<()>) -> Result<()> {
+        let idle = || self.0.idle_pinned.lock().unwrap_or_else(PoisonError::into_inner);
+        let spare = idle().pop();
+        let pinned = spare.map_or_else(|| self.pin(), Ok).map_err(failed_to("pin host memory"))?;
+        transfer(pinned).map_err(failed_to("transfer a buffer"))?;
+        idle().push(pinned);
+        Ok(())
+    }
+
+    fn pin(&self) -> opencl3::Result<&'static mut [u8]> {
+        let (len, mut address) = (PIECES * PIECE, std::ptr::null_mut());
+        // SAFETY: the flags ask for no host pointer. The whole buffer is mapped before the call
+        // returns and is never unmapped or released, and its bytes are set before they are lent.
+        unsafe {
+            let buffer = Buffer::<u8>::create(
+                &self.0.context,
+                CL_MEM_ALLOC_HOST_PTR,
+                len,
+                std::ptr::null_mut(),
+            )?;
+            let access = CL_MAP_READ | CL_MAP_WRITE;
+            self.0.queue.enqueue_map_buffer(
+                &buffer,
+                CL_BLOCKING,
+                access,
+                0,
+                len,
+                &mut address,
+                &[],
+            )?;
+            std::mem::forget(buffer);
+            address.cast::<u8>().write_bytes(0, len);
+            Ok(std::slice::from_raw_parts_mut(address.cast(), len))
+        }
+    }
+}
+
+fn copy(source: &[u8], target: &mut [u8]) {
+    target
+        .par_chunks_mut(GRAIN)
+        .zip(source.par_chunks(GRAIN))
+        .for_each(|(to, from)| to.copy_from_slice(from));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn staged_transfers_move_exactly_their_range() {
+        let Some(device) = crate::for_tests() else { return };
+        for len in [2 * PIECE, PIECES * PIECE, PIECES * PIECE + 1, 11 * PIECE + 77] {
+            assert!(device.stages(len) && !device.stages(500));
+            let values: Vec<u8> = (0..len).map(|n| (n % 251) as u8).collect();
+            let buffer = device.buffer::<u8>(len + 6).unwrap();
+            buffer.fill(255).unwrap();
+            buffer.write(3, &values).unwrap();
+            let mut direct = vec![0; len + 6];
+            direct
+                .chunks_mut(500)
+                .enumerate()
+                .for_each(|(n, part)| buffer.read(500 * n, part).unwrap());
+            assert_eq!(direct, [&[255; 3], &values[..], &[255; 3]].concat());
+            let mut staged = vec![0; len];
+            buffer.read(5, &mut staged).unwrap();
+            assert_eq!(staged, direct[5..len + 5]);
+        }
+    }
+}
