@@ -67,7 +67,7 @@ impl Resources {
         let (predicted, allowed) = (2.0 * seconds, self.time_per_row.as_secs_f64());
         if predicted > allowed {
             return Err(Status::Skipped(format!(
-                "too slow for seconds_per_row = {allowed} (predicted: {} s)",
+                "too slow for seconds_per_row = {allowed} (predicted to take {} s)",
                 crate::results::figure(predicted)
             )));
         }
