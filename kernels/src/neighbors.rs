@@ -1,4 +1,6 @@
-//! Sources of the neighbour methods. Each needs `DIM` defined as 2 or 3, and [`MESH`] before it.
+//! Sources of the neighbour methods.
+//!
+//! Each needs [`MESH`] before it, `DIM` defined as 2 or 3, and `PTX` as whether inline PTX compiles.
 
 /// Cells and directions, the range check, and the floor.
 pub const MESH: &str = include_str!("neighbors/mesh.cl");
@@ -6,8 +8,7 @@ pub const MESH: &str = include_str!("neighbors/mesh.cl");
 pub const ARRAY: &str = include_str!("neighbors/array.cl");
 /// The classic patterns. They follow [`ARRAY`] or a table's source.
 pub const PATTERNS: &str = include_str!("neighbors/patterns.cl");
-/// The index and its kernels. They need `KEY_BITS` defined as 32 or 64, `PTX` as whether inline
-/// PTX compiles, and `SHARE` as the cells for each work-item.
+/// The index. It needs `KEY_BITS` defined as 32 or 64, and `SHARE` as the cells for each work-item.
 pub const INDEX: &str = concat!(
     include_str!("neighbors/tiles.cl"),
     include_str!("neighbors/build.cl"),

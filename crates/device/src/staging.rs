@@ -14,17 +14,17 @@ use rayon::prelude::*;
 use crate::error::{Result, failed_to};
 use crate::{Device, DeviceKind};
 
-const PIECE: usize = if cfg!(test) { 1 << 10 } else { 4 << 20 };
-const PIECES: usize = 4;
-/// What one thread copies at a time.
-const GRAIN: usize = PIECE / 8;
+const PIECE: usize = if cfg!(test) { 1 << 10 } else { 16 << 20 };
+const PIECES: usize = 3;
+/// What one thread copies at a time. A transfer of less than two goes straight to the driver.
+const GRAIN: usize = if cfg!(test) { 1 << 8 } else { 256 << 10 };
 
 /// Pinned areas that no transfer is using. Like their device, they last as long as the process.
 pub(crate) type Idle = Mutex<Vec<&'static mut [u8]>>;
 
 impl Device {
     pub(crate) fn stages(&self, bytes: usize) -> bool {
-        bytes >= 2 * PIECE && (cfg!(test) || self.info().kind == DeviceKind::Gpu)
+        bytes >= 2 * GRAIN && (cfg!(test) || self.info().kind == DeviceKind::Gpu)
     }
 
     /// Copies `source` to `target` from byte `start` on, which must be within it, and waits.
@@ -34,20 +34,21 @@ impl Device {
         start: usize,
         source: &[u8],
     ) -> Result<()> {
+        let size = piece_size(source.len());
         self.with_pinned(|pinned| {
             let mut transfers = VecDeque::<Event>::new();
-            for (n, piece) in source.chunks(PIECE).enumerate() {
+            for (n, piece) in source.chunks(size).enumerate() {
                 if n >= PIECES {
                     transfers.pop_front().iter().try_for_each(Event::wait)?;
                 }
-                let staged = &mut pinned[n % PIECES * PIECE..][..piece.len()];
+                let staged = &mut pinned[n % PIECES * size..][..piece.len()];
                 copy(piece, staged);
                 // SAFETY: `staged` is not touched again until this transfer has been waited for.
                 transfers.push_back(unsafe {
                     self.0.queue.enqueue_write_buffer(
                         target,
                         CL_NON_BLOCKING,
-                        start + n * PIECE,
+                        start + n * size,
                         staged,
                         &[],
                     )
@@ -65,13 +66,13 @@ impl Device {
         start: usize,
         target: &mut [u8],
     ) -> Result<()> {
-        let (len, pieces) = (target.len(), target.len().div_ceil(PIECE));
-        let area = |n: usize| n % PIECES * PIECE..n % PIECES * PIECE + PIECE.min(len - n * PIECE);
+        let (len, size) = (target.len(), piece_size(target.len()));
+        let area = |n: usize| n % PIECES * size..n % PIECES * size + size.min(len - n * size);
         self.with_pinned(|pinned| {
             let mut transfers = VecDeque::<Event>::new();
-            for (n, piece) in target.chunks_mut(PIECE).enumerate() {
-                for ahead in n + transfers.len()..pieces.min(n + PIECES) {
-                    let (from, staged) = (start + ahead * PIECE, &mut pinned[area(ahead)]);
+            for (n, piece) in target.chunks_mut(size).enumerate() {
+                for ahead in n + transfers.len()..len.div_ceil(size).min(n + PIECES) {
+                    let (from, staged) = (start + ahead * size, &mut pinned[area(ahead)]);
                     // SAFETY: `staged` is not touched again until this transfer has been waited for.
                     transfers.push_back(unsafe {
                         self.0.queue.enqueue_read_buffer(source, CL_NON_BLOCKING, from, staged, &[])
@@ -123,6 +124,11 @@ impl Device {
     }
 }
 
+/// Long pieces spare waking the threads for each, but it takes several to overlap anything.
+fn piece_size(len: usize) -> usize {
+    (len / 4).next_multiple_of(GRAIN).clamp(PIECE / 4, PIECE)
+}
+
 fn copy(source: &[u8], target: &mut [u8]) {
     target
         .par_chunks_mut(GRAIN)
@@ -137,7 +143,7 @@ mod tests {
     #[test]
     fn staged_transfers_move_exactly_their_range() {
         let Some(device) = crate::for_tests() else { return };
-        for len in [2 * PIECE, PIECES * PIECE, PIECES * PIECE + 1, 11 * PIECE + 77] {
+        for len in [2 * GRAIN, PIECES * PIECE, PIECES * PIECE + 1, 11 * PIECE + 77] {
             assert!(device.stages(len) && !device.stages(500));
             let values: Vec<u8> = (0..len).map(|n| (n % 251) as u8).collect();
             let buffer = device.buffer::<u8>(len + 6).unwrap();

@@ -6,6 +6,11 @@
 #define FOR_AXES(axis) _Pragma("unroll") for (uint axis = 0; axis < DIM; axis++)
 #define FOR_FACES(face) _Pragma("unroll") for (uint face = 0; face < FACES; face++)
 
+// NVIDIA reads restricted pointers through a faster cache. Oclgrind cannot run them once inlined.
+#if !PTX
+#define restrict
+#endif
+
 typedef struct {
     uint dims[3];
     // One bit for each axis.

@@ -42,10 +42,7 @@ impl Programs {
                 with_mesh(&self.device, dim, &[sources::ARRAY, sources::PATTERNS])
             }
             Unit::Index { dim, key_bits } => {
-                let ptx = u8::from(self.device.info().is_nvidia);
-                let defines = format!(
-                    "#define KEY_BITS {key_bits}\n#define PTX {ptx}\n#define SHARE {SHARE}\n"
-                );
+                let defines = format!("#define KEY_BITS {key_bits}\n#define SHARE {SHARE}\n");
                 with_mesh(&self.device, dim, &[&defines, sources::INDEX])
             }
             Unit::Scan => Ok(self.device.program(sources::SCAN, "")?),
@@ -56,7 +53,11 @@ impl Programs {
 
 /// Compiles `parts` after the definitions of cells in `dim` dimensions.
 pub fn with_mesh(device: &Device, dim: usize, parts: &[&str]) -> Result<Program> {
-    Ok(device.program(&(sources::MESH.to_owned() + &parts.concat()), &format!("-DDIM={dim}"))?)
+    let ptx = u8::from(device.info().is_nvidia);
+    Ok(device.program(
+        &(sources::MESH.to_owned() + &parts.concat()),
+        &format!("-DDIM={dim} -DPTX={ptx}"),
+    )?)
 }
 
 pub fn group_size(kernel: &Kernel) -> usize {

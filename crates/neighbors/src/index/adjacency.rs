@@ -8,7 +8,7 @@ use hashmesh_mesh::MeshView;
 
 use super::tiles::Tiles;
 use super::uplinks::{
-    Downlink, Downlinks, Wanted, for_each_downlink, reset_downlinks, write_uplinks,
+    Downlink, Downlinks, Purpose, for_each_downlink, reset_downlinks, write_uplinks,
 };
 use super::{Index, Scratch};
 use crate::adjacency::PIECE_CELLS;
@@ -30,10 +30,15 @@ impl<const D: usize> Index<'_, '_, D> {
         let width = directions.len();
         let Scratch { tiles, downlinks, uplinks } = &mut *self.scratch;
         let (tiles, uplinks) = (tiles.tiles(self.shape), uplinks.scratch(view.len() * width)?);
-        let balanced = self.mesh.facts.balanced;
         reset_downlinks(downlinks, &tiles, width);
-        let wanted = Wanted { balanced, first_only: false, self_if_none: false };
-        precompiled!(write_uplinks::<D>(tiles, wanted, uplinks, width, downlinks));
+        precompiled!(write_uplinks::<D>(
+            tiles,
+            &self.mesh.facts,
+            Purpose::Adjacency,
+            uplinks,
+            width,
+            downlinks
+        ));
         if width > 2 * D {
             precompiled!(write_diagonal_uplinks::<D>(view, tiles, &directions, uplinks, downlinks));
         }
@@ -85,13 +90,14 @@ fn compress(
     let offsets = out.offsets.scratch(lists + 1)?;
     parallel::for_each_rows(offsets, 1, workers, |_, counts| counts.fill(0));
     let counts = wide_atomics(offsets);
-    for_each_downlink(downlinks, width, counts, |_, list| {
+    for_each_downlink(downlinks, 0, width, counts, |_, list| {
         _ = parallel::add(&counts[list], 1, workers)
     });
 
+    let simd = Level::new();
     let sizes = map_pieces(batches(0..lists, piece), workers, |lists| {
-        let up = uplinks[lists.clone()].iter().filter(|&&row| row != NONE).count();
-        up + offsets[lists].iter().sum::<u64>() as usize
+        let (uplinks, counts) = (&uplinks[lists.clone()], &offsets[lists]);
+        dispatch!(simd, _ => uplinks.iter().zip(counts).map(|(&up, &down)| usize::from(up != NONE) + down as usize).sum::<usize>())
     });
     let total = sizes.iter().sum();
     let starts = || sizes.iter().scan(0, |end, size| Some(std::mem::replace(end, *end + size)));
@@ -113,33 +119,44 @@ fn compress(
     });
 
     let (ends, placed) = (wide_atomics(offsets), atomics(entries));
-    for_each_downlink(downlinks, width, ends, |link, list| {
+    for_each_downlink(downlinks, 0, width, ends, |link, list| {
         placed[parallel::add(&ends[list], -1, workers) as usize].store(link.fine, Relaxed);
     });
 
     let pieces = batches(0..lists, piece).zip(split(entries, sizes.iter().copied()));
     map_pieces(pieces, workers, |(lists, entries)| {
-        sort_lists(&offsets[lists.start..=lists.end], entries);
+        dispatch!(simd, _ => sort_lists(&offsets[lists.start..=lists.end], entries));
     });
     Ok(())
 }
 
 /// Sorts each list of a piece whose entries start at `offsets[0]`.
+#[inline(always)]
 fn sort_lists(offsets: &[u64], entries: &mut [u32]) {
-    const BATCH: usize = 256;
+    const WORD: usize = 64;
     let at = |list: usize| (offsets[list] - offsets[0]) as usize;
-    let mut long = [0; BATCH];
-    for lists in batches(0..offsets.len() - 1, BATCH) {
-        let mut len = 0;
-        for list in lists {
-            long[len % BATCH] = list;
-            len += usize::from(offsets[list + 1] - offsets[list] > 1);
-        }
-        for &list in &long[..len] {
+    for lists in batches(0..offsets.len() - 1, WORD) {
+        let ends = offsets[lists.clone()].iter().zip(&offsets[lists.start + 1..]);
+        let mut long = (0..)
+            .zip(ends)
+            .fold(0, |bits, (n, (start, end)): (u64, _)| bits | u64::from(end - start > 1) << n);
+        while long != 0 {
+            let list = lists.start + long.trailing_zeros() as usize;
+            long &= long - 1;
+            // Balanced meshes have only the first two sizes.
             match &mut entries[at(list)..at(list + 1)] {
-                [a, b] => (*a, *b) = ((*a).min(*b), (*a).max(*b)),
+                rows @ [_, _] => order(rows, &[(0, 1)]),
+                rows @ [_, _, _, _] => order(rows, &[(0, 1), (2, 3), (0, 2), (1, 3), (1, 2)]),
                 rows => rows.sort_unstable(),
             }
         }
+    }
+}
+
+/// Applies a sorting network.
+#[inline(always)]
+fn order(rows: &mut [u32], network: &[(usize, usize)]) {
+    for &(a, b) in network {
+        (rows[a], rows[b]) = (rows[a].min(rows[b]), rows[a].max(rows[b]));
     }
 }

@@ -4,7 +4,7 @@ use fearless_simd::{Level, dispatch, prelude::*};
 use hashmesh_mesh::MeshView;
 use rayon::prelude::*;
 
-use super::layout::{Place, SLOTS, group_coords, groups, slot_of, tile_shift};
+use super::layout::{SLOTS, group_coords, groups, slot_of, tile_shift};
 use super::sweep::{Lanes, Linked, Visitor, load, sweep};
 use super::tiles::{Cover, Tiles};
 use crate::direction::ancestor;
@@ -40,7 +40,7 @@ struct Tally {
 
 impl<const D: usize> Visitor<D> for Tally {
     #[inline(always)]
-    fn searched(&mut self, _: u32, _: Place<D>, _: usize, _: usize, cover: Cover) {
+    fn searched(&mut self, _: u32, _: usize, cover: Cover) {
         self.jumps |= cover.jump > 1;
     }
 

@@ -12,11 +12,12 @@ impl<const D: usize> Index<'_, '_, D> {
     /// Describes the levels, holes and imbalance of the mesh.
     pub fn report(&self) -> Report {
         let (view, tiles, simd) = (self.mesh.view, self.tiles(), Level::new());
+        let balanced = self.mesh.facts.balanced;
         let chunks = Chunks::new(view.len(), parallel::workers_for(view.len()));
         let parts = parallel::fold_chunks(chunks, |total: &mut [Option<Imbalance>; 2], rows| {
             let mut found = *total;
             dispatch!(simd, _ => for row in rows {
-                for (found, coarse) in found.iter_mut().zip(far_coarser(&tiles, view.cell(row))) {
+                for (found, coarse) in found.iter_mut().zip(far_coarser(&tiles, view.cell(row), balanced)) {
                     if coarse != NONE {
                         *found = merge(*found, Imbalance { cells: 1, fine: row as u32, coarse });
                     }
@@ -37,15 +38,19 @@ fn merge(total: Option<Imbalance>, more: Imbalance) -> Option<Imbalance> {
 
 /// The first row two or more levels coarser across a face of `cell`, and across an edge or corner.
 #[inline(always)]
-fn far_coarser<const D: usize>(tiles: &Tiles<D>, cell: Cell<D>) -> [u32; 2] {
+fn far_coarser<const D: usize>(tiles: &Tiles<D>, cell: Cell<D>, balanced: bool) -> [u32; 2] {
     // A coarser cell can only lie away from the siblings, and only on the grandparent's surface.
     let outward = cell.coords.map(|coord| 2 * (coord % 2) as i8 - 1);
-    let exposed = (0..D)
+    let exposed: u32 = (0..D)
         .fold(0, |axes, axis| axes | (!(cell.coords[axis] ^ cell.coords[axis] >> 1) & 1) << axis);
-    let (mut first, mut axes) = ([NONE; 2], exposed);
+    // A balanced mesh has no such cell across a face, which is what one exposed axis gives.
+    let (mut first, mut axes) =
+        ([NONE; 2], if balanced && exposed & exposed.wrapping_sub(1) == 0 { 0 } else { exposed });
     while axes != 0 {
         let direction = std::array::from_fn(|axis| outward[axis] * (axes >> axis & 1) as i8);
-        if let Some(cover) = tiles.uplink(cell, direction, 2) {
+        if !(balanced && axes.is_power_of_two())
+            && let Some(cover) = tiles.uplink(cell, direction, 2)
+        {
             let first = &mut first[usize::from(!axes.is_power_of_two())];
             *first = cover.row.min(*first);
         }

@@ -39,7 +39,7 @@ pub struct Linked<'a, const D: usize> {
 /// What to do with each tile.
 pub trait Visitor<const D: usize> {
     /// Takes a strictly coarser uplink that the scalar search found, and so `coarse` lacks.
-    fn searched(&mut self, row: u32, place: Place<D>, slot: usize, face: usize, cover: Cover);
+    fn searched(&mut self, row: u32, face: usize, cover: Cover);
 
     fn tile<S: Simd, V: Lanes<S>>(&mut self, simd: S, tiles: &Tiles<D>, tile: &Linked<D>);
 }
@@ -246,7 +246,7 @@ fn search<S: Simd, V: Lanes<S>, const D: usize>(
             {
                 uplinks[slot] = cover.row;
                 if cover.jump > 0 {
-                    visitor.searched(tile.rows[slot], tile.place, slot, face, cover);
+                    visitor.searched(tile.rows[slot], face, cover);
                 }
             }
         }

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::Index;
-use super::uplinks::{Wanted, for_each_downlink, reset_downlinks, write_uplinks};
+use super::uplinks::{Purpose, for_each_downlink, reset_downlinks, write_uplinks};
 use crate::Result;
 use crate::direction::z_order_across;
 use crate::error::check_output;
@@ -18,22 +18,18 @@ impl<const D: usize> Index<'_, '_, D> {
     pub fn table_into(&mut self, out: &mut [u32]) -> Result<()> {
         let (view, facts) = (self.mesh.view, self.mesh.facts);
         check_output(out.len(), view.len() * 2 * D)?;
-        let wanted =
-            Wanted { balanced: facts.balanced, first_only: facts.regular(), self_if_none: true };
         let (tiles, downlinks) =
             (self.scratch.tiles.tiles(self.shape), &mut self.scratch.downlinks);
-        reset_downlinks(downlinks, &tiles, 2 * D);
-        precompiled!(write_uplinks::<D>(tiles, wanted, out, 2 * D, downlinks));
+        reset_downlinks(downlinks, &tiles, 4 * D);
+        precompiled!(write_uplinks::<D>(tiles, &facts, Purpose::Table, out, 2 * D, downlinks));
 
+        // Only one sibling group touches a face that is one level coarser, so these never compete.
         let out = atomics(out);
-        if wanted.first_only {
-            for_each_downlink(downlinks, 2 * D, out, |link, entry| {
-                out[entry].store(link.fine, Relaxed)
-            });
-            return Ok(());
-        }
+        for_each_downlink(downlinks, 0, 2 * D, out, |link, entry| {
+            out[entry].store(link.fine, Relaxed)
+        });
         let cell = |row: u32| view.cell(row as usize);
-        for_each_downlink(downlinks, 2 * D, out, |link, entry| {
+        for_each_downlink(downlinks, 2 * D, 2 * D, out, |link, entry| {
             let axis = entry / 2 % D;
             // An error here says only that the entry already holds an earlier cell.
             let _ = out[entry].fetch_update(Relaxed, Relaxed, |held| {

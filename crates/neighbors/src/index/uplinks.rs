@@ -5,11 +5,11 @@ use std::sync::atomic::AtomicU32;
 use fearless_simd::{Level, dispatch, prelude::*};
 use hashmesh_memory::prefetch;
 
-use super::layout::{Place, SLOTS, groups};
+use super::layout::{SLOTS, groups};
 use super::sweep::{Lanes, Linked, Visitor, load, sweep};
 use super::tiles::{Cover, Tiles};
-use crate::NONE;
 use crate::parallel::{self, atomics, overwrite};
+use crate::{Facts, NONE};
 
 /// A contact between cells of two levels, seen from the coarser one.
 #[derive(Debug, Clone, Copy)]
@@ -18,7 +18,7 @@ pub struct Downlink {
     pub fine: u32,
 }
 
-/// One worker's downlinks, by direction from the coarser cell.
+/// One worker's downlinks, in lists by their direction from the coarser cell.
 pub type Downlinks = Vec<Vec<Downlink>>;
 
 /// Leaves each worker of `tiles` an empty list for each of at least `directions` directions.
@@ -35,16 +35,21 @@ pub fn reset_downlinks<const D: usize>(
 }
 
 /// Calls `visit` with each downlink and the number of its entry in rows of `width` directions,
-/// having prefetched that entry of `entries`.
+/// having prefetched that entry of `entries`. It takes the `width` lists from `first_list` on.
 pub fn for_each_downlink<T: Sync>(
     downlinks: &mut [Downlinks],
+    first_list: usize,
     width: usize,
     entries: &[T],
     visit: impl Fn(Downlink, usize) + Sync,
 ) {
     /// Taking the directions in turns of this much of each list meets nearby rows while cached.
     const TURN: usize = 1024;
+    if downlinks.iter().all(|lists| lists[first_list..][..width].iter().all(Vec::is_empty)) {
+        return;
+    }
     parallel::for_each_state(downlinks, |lists| {
+        let lists = &lists[first_list..][..width];
         let turns = lists.iter().map(Vec::len).max().unwrap_or(0).div_ceil(TURN);
         for turn in 0..turns {
             for (direction, list) in lists.iter().enumerate() {
@@ -60,22 +65,22 @@ pub fn for_each_downlink<T: Sync>(
     });
 }
 
-/// What the caller wants of a sweep.
-#[derive(Clone, Copy)]
-pub struct Wanted {
-    /// Whether the mesh is balanced.
-    pub balanced: bool,
-    /// Whether to list only the downlink at the lower corner of each face. Needs `balanced`.
-    pub first_only: bool,
-    /// Whether a face with no uplink gets the cell itself instead of `NONE`.
-    pub self_if_none: bool,
+/// What the uplinks are for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// A face with no uplink gets the cell itself. Each sibling group gives only its first downlink
+    /// on a face. Downlinks from the scalar search, which may precede those, go to `2 * D` more lists.
+    Table,
+    /// A face with no uplink gets `NONE`, and every downlink is listed.
+    Adjacency,
 }
 
 /// Sets the first `2 * D` entries of each row of `out`, which has rows of `width`, and appends to
 /// one list of `downlinks` for each worker.
 pub fn write_uplinks<const D: usize>(
     tiles: Tiles<D>,
-    wanted: Wanted,
+    facts: &Facts,
+    purpose: Purpose,
     out: &mut [u32],
     width: usize,
     downlinks: &mut [Downlinks],
@@ -84,7 +89,8 @@ pub fn write_uplinks<const D: usize>(
     let chunks = tiles.chunks();
     parallel::for_each_state(downlinks, |downlinks| {
         let mut writer = Writer {
-            wanted,
+            purpose,
+            complete: facts.complete,
             out,
             width,
             downlinks,
@@ -95,7 +101,7 @@ pub fn write_uplinks<const D: usize>(
         };
         dispatch!(level, simd => {
             for numbers in &chunks {
-                sweep(simd, tiles, numbers, wanted.balanced, &mut writer);
+                sweep(simd, tiles, numbers, facts.balanced, &mut writer);
             }
             writer.flush();
         });
@@ -130,7 +136,8 @@ struct Links {
 }
 
 struct Writer<'a, const D: usize> {
-    wanted: Wanted,
+    purpose: Purpose,
+    complete: bool,
     out: &'a [AtomicU32],
     width: usize,
     downlinks: &'a mut Downlinks,
@@ -142,12 +149,9 @@ struct Writer<'a, const D: usize> {
 
 impl<const D: usize> Visitor<D> for Writer<'_, D> {
     #[inline(always)]
-    fn searched(&mut self, row: u32, place: Place<D>, slot: usize, face: usize, cover: Cover) {
-        let coords = place.cell(slot).coords;
-        let first = (0..D).all(|axis| axis == face / 2 || coords[axis].is_multiple_of(2));
-        if first || !self.wanted.first_only {
-            self.downlinks[face ^ 1].push(Downlink { coarse: cover.row, fine: row });
-        }
+    fn searched(&mut self, row: u32, face: usize, cover: Cover) {
+        let first_list = if self.purpose == Purpose::Table { 2 * D } else { 0 };
+        self.downlinks[first_list + (face ^ 1)].push(Downlink { coarse: cover.row, fine: row });
     }
 
     #[inline(always)]
@@ -171,18 +175,20 @@ impl<const D: usize> Visitor<D> for Writer<'_, D> {
         self.len = len;
 
         for (face, links) in self.links.as_flattened_mut().iter_mut().enumerate() {
-            let (axis, side) = (face / 2, face % 2);
-            links.add::<S, V, D>(simd, tile, face, side << axis);
-            if !self.wanted.first_only {
-                for across in 1..1 << (D - 1) {
-                    let below = across & ((1 << axis) - 1);
-                    links.add::<S, V, D>(
-                        simd,
-                        tile,
-                        face,
-                        (across - below) << 1 | side << axis | below,
-                    );
+            for first in (0..groups(D)).step_by(V::LEN) {
+                let coarse: V = load(simd, &tile.coarse.as_flattened()[face], first);
+                let mut fine = child_on_face::<S, V, D>(simd, tile, face, 0, first);
+                // Without holes, a missing first child is refined, and the search finds its part.
+                if self.purpose == Purpose::Adjacency || !self.complete {
+                    for nth in 1..1 << (D - 1) {
+                        let next = child_on_face::<S, V, D>(simd, tile, face, nth, first);
+                        match self.purpose {
+                            Purpose::Table => fine = fine.simd_eq(NONE).select(next, fine),
+                            Purpose::Adjacency => links.add(coarse, next),
+                        }
+                    }
                 }
+                links.add(coarse, fine);
             }
         }
         if len >= FLUSH_AT {
@@ -191,24 +197,28 @@ impl<const D: usize> Visitor<D> for Writer<'_, D> {
     }
 }
 
+/// The `nth` child in Z-order across `face`, of the groups from `first` on.
+#[inline(always)]
+fn child_on_face<S: Simd, V: Lanes<S>, const D: usize>(
+    simd: S,
+    tile: &Linked<D>,
+    face: usize,
+    nth: usize,
+    first: usize,
+) -> V {
+    let (axis, side) = (face / 2, face % 2);
+    let below = nth & ((1 << axis) - 1);
+    load(simd, tile.rows, ((nth - below) << 1 | side << axis | below) * groups(D) + first)
+}
+
 impl Links {
+    /// Takes the lanes in which both are cells.
     #[inline(always)]
-    fn add<S: Simd, V: Lanes<S>, const D: usize>(
-        &mut self,
-        simd: S,
-        tile: &Linked<D>,
-        face: usize,
-        child: usize,
-    ) {
-        for first in (0..groups(D)).step_by(V::LEN) {
-            let coarse: V = load(simd, &tile.coarse.as_flattened()[face], first);
-            let fine: V = load(simd, tile.rows, child * groups(D) + first);
-            let both = coarse.max(fine).simd_ne(NONE);
-            let len = self.len;
-            self.coarse.pack(len, coarse, both);
-            self.fine.pack(len, fine, both);
-            self.len = len + both.to_bitmask().count_ones() as usize;
-        }
+    fn add<S: Simd, V: Lanes<S>>(&mut self, coarse: V, fine: V) {
+        let (len, both) = (self.len, coarse.max(fine).simd_ne(NONE));
+        self.coarse.pack(len, coarse, both);
+        self.fine.pack(len, fine, both);
+        self.len = len + both.to_bitmask().count_ones() as usize;
     }
 }
 
@@ -220,7 +230,7 @@ impl<const D: usize> Writer<'_, D> {
         for &row in &self.rows.0[..LOOKAHEAD] {
             prefetch(out.as_ptr().wrapping_add(row as usize * width));
         }
-        if self.wanted.self_if_none {
+        if self.purpose == Purpose::Table {
             for column in self.uplinks.as_flattened_mut() {
                 for (uplink, &row) in
                     column.0[..len.next_multiple_of(16)].iter_mut().zip(&self.rows.0)

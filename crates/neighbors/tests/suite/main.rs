@@ -4,6 +4,7 @@ mod large;
 mod locate;
 mod meshes;
 mod methods;
+mod oclgrind;
 mod oracle;
 mod pitfalls;
 mod properties;

@@ -1,0 +1,60 @@
+//! The kernels under Oclgrind, which reports stray accesses.
+//!
+//! Its race check is off: the kernels read keys and table entries plainly, and rely on a swap to
+//! catch a stale value.
+
+use std::process::Command;
+
+use hashmesh_neighbors::{Domain, Options};
+
+use crate::meshes::Sketch;
+use crate::properties::assert_exact;
+use crate::sides::{indexers, runners};
+
+fn run_kernels<const D: usize>(dims: [u32; D]) {
+    let mut indexers = indexers();
+    let coarse = Sketch::coarse(dims, std::array::from_fn(|axis| axis == 0));
+    let regular = coarse.clone().drill(0, 3, || 0).balanced();
+    let mut wild = coarse.drill(1, 19, || 1);
+    wild.cells.swap_remove(0);
+    for mesh in [regular.mesh(), regular.mesh().shuffled(1).unwrap(), wild.mesh()] {
+        let table = assert_exact(&mut indexers, mesh.view()).table;
+        for mut runner in runners(&["fill", "perimeter", "seven", "corner"], &Options::default()) {
+            assert!(
+                runner
+                    .table(mesh.view())
+                    .map_or_else(|error| error.is_refusal(), |found| found == table)
+            );
+        }
+        let (domain, points) =
+            (Domain::new([0.0; D], [1.0; D]).unwrap(), [[0.0; D], [1.0; D], [2.0; D]]);
+        let mut rows = indexers
+            .iter_mut()
+            .map(|side| side.locate_physical(mesh.view(), &domain, &points).unwrap());
+        let on_host = rows.next().unwrap();
+        assert!(rows.all(|on_device| on_device == on_host));
+    }
+}
+
+#[test]
+fn every_kernel_runs_on_small_meshes() {
+    run_kernels([16, 9]);
+    run_kernels([3, 4, 2]);
+    if let Some(device) = hashmesh_device::for_tests() {
+        println!("ran on {}", device.info().name);
+    }
+}
+
+#[test]
+fn the_kernels_stay_within_their_buffers() {
+    let mut oclgrind = Command::new("oclgrind");
+    // OpenCL is loaded by name, which would pass over the library that Oclgrind preloads.
+    oclgrind.env("OPENCL_DYLIB_PATH", "liboclgrind-rt.so").arg(std::env::current_exe().unwrap());
+    let test = ["--exact", "oclgrind::every_kernel_runs_on_small_meshes", "--nocapture"];
+    let Ok(output) = oclgrind.args(test).output() else {
+        return hashmesh_device::skip("access checks of the neighbour kernels: install oclgrind");
+    };
+    let [printed, reports] =
+        [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
+    assert!(printed.contains("ran on Oclgrind") && reports.is_empty(), "{printed}{reports}");
+}
