@@ -6,7 +6,7 @@ pub(crate) const AUTO: &str = "auto";
 
 /// `perfect` is chosen up to this many times the bytes of `bucket`. `docs/tables.md` has the
 /// measurements.
-const PERFECT_ALLOWANCE: u128 = 1;
+const PERFECT_ALLOWANCE: u128 = 2;
 
 /// The loads to try, in order, when the one asked for is over the budget.
 const TIGHTER_LOADS: [f64; 5] = [0.5, 0.6, 0.7, 0.8, 0.9];

@@ -44,7 +44,7 @@ pub fn contenders<W: Word>(group: &str) -> Result<Vec<Entry<W>>, String> {
             }),
             bulk,
         ],
-        _ => return Err(format!("{group:?} is not bulk, single or threads")),
+        _ => return Err(format!("{group:?} is not bulk, single, threads or (with OpenCL) device")),
     })
 }
 

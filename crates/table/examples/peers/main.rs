@@ -1,8 +1,12 @@
 //! Times the `bucket` kind beside hashbrown and dashmap, and checks every answer.
 //!
-//! `cargo run --release -p hashmesh-table --example peers -- [bulk|single|threads] [ENTRIES]...`
+//! `cargo run --release -p hashmesh-table --example peers -- [GROUP] [ENTRIES]...`
+//!
+//! The group is `bulk`, `single`, `threads` or `device`.
 
 mod contenders;
+#[cfg(feature = "opencl")]
+mod device;
 mod huge_pages;
 
 use std::error::Error;
@@ -21,6 +25,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut sizes: Vec<usize> = args.map(|size| size.parse()).collect::<Result<_, _>>()?;
     if sizes.is_empty() {
         sizes = vec![10_000, 1_000_000, 20_000_000];
+    }
+    #[cfg(feature = "opencl")]
+    if group == "device" {
+        return device::report(&sizes);
     }
     let threads = if group == "threads" { 0 } else { 1 };
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;

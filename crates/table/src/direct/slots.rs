@@ -8,7 +8,7 @@ use super::BITS;
 use crate::{Error, OnDuplicate, Result, Word};
 
 /// How many keys ahead of its use a slot is fetched.
-pub const AHEAD: usize = 64;
+pub const AHEAD: usize = 128;
 
 /// Slots and their presence bits, shared or exclusive. Without `HAS_BITS` there are no bits.
 pub struct Slots<Values, Bits, const HAS_BITS: bool> {

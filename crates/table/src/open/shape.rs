@@ -41,6 +41,12 @@ impl<H: Hash, P: Probe> Shape<H, P> {
         }
     }
 
+    /// The home of a key that is stored as itself.
+    #[inline(always)]
+    pub fn ordinary_home(&self, key: impl Word) -> Option<u32> {
+        (!is_marker(key)).then(|| self.hash.home(key.into(), self.groups))
+    }
+
     /// The key that `stored` stands for in `group`.
     pub fn original<K: Word>(&self, group: usize, stored: K) -> K {
         match group.checked_sub(self.groups as usize) {

@@ -56,45 +56,67 @@ impl<K: Word, V: Word, H: Hash, P: Probe, S: Storage> OpenStore<K, V, H, P, S> {
         Part { groups: &mut self.groups, filters: &mut self.filters, first: 0 }
     }
 
-    /// The value of `key`. `on_probe` is called for each group looked in.
+    /// What `group` says of a stored `key`, or `None` if it may be further on.
     #[inline(always)]
-    fn find(&self, key: K, mut on_probe: impl FnMut()) -> Option<V> {
-        let (groups, (home, key)) = (&*self.groups, self.shape.locate(key));
-        if S::IS_CACHE_LINE && !filter::admits(self.filters[home as usize], key) {
-            on_probe();
-            return None;
+    fn look_in(group: &Group<K, V, S>, key: K) -> Option<Option<V>> {
+        match with_baseline!(simd => group.matches(simd, key)) {
+            0 => (!group.is_full()).then_some(None),
+            matches => Some(Some(group.value(matches.trailing_zeros()))),
         }
-        self.shape.walk(
-            home,
-            key,
-            #[inline(always)]
-            |group| {
-                on_probe();
-                let group = &groups[group];
-                match with_baseline!(simd => group.matches(simd, key)) {
-                    0 => (!group.is_full()).then_some(None),
-                    matches => Some(Some(group.value(matches.trailing_zeros()))),
-                }
-            },
-        )?
+    }
+
+    #[inline(always)]
+    fn rules_out(&self, home: u32, key: K) -> bool {
+        S::IS_CACHE_LINE && !filter::admits(self.filters[home as usize], key)
+    }
+
+    /// The value of `key`, and the number of groups looked in.
+    ///
+    /// `get` and `insert` try the home group inline and call out for the rest, because the fewer
+    /// instructions a call has, the more calls' cache misses overlap.
+    #[inline(never)]
+    fn find(&self, key: K) -> (Option<V>, u32) {
+        let (groups, (home, key), mut probes) = (&*self.groups, self.shape.locate(key), 0);
+        if self.rules_out(home, key) {
+            return (None, 1);
+        }
+        let value = self.shape.walk(home, key, |group| {
+            probes += 1;
+            Self::look_in(&groups[group], key)
+        });
+        (value.flatten(), probes)
+    }
+
+    /// Whether the edit added or removed an entry, or `None` if it must go on.
+    #[inline(always)]
+    fn edit_in<E: Edit<V>>(
+        &mut self,
+        group: usize,
+        is_home: bool,
+        key: K,
+        item: E::Item,
+    ) -> Option<bool> {
+        if S::IS_CACHE_LINE && E::ADDS && is_home {
+            self.filters[group] |= filter::bits(key);
+        }
+        let step = with_baseline!(simd => E::apply(simd, &mut self.groups[group], key, item));
+        (step.verdict != 0).then_some(step.counts)
     }
 
     /// Whether the edit added or removed an entry, or `None` if no group settled it.
-    #[inline(always)]
+    #[inline(never)]
     fn edit_one<E: Edit<V>>(&mut self, key: K, item: E::Item) -> Option<bool> {
-        let (groups, (home, key)) = (&mut *self.groups, self.shape.locate(key));
-        if S::IS_CACHE_LINE && E::ADDS {
-            self.filters[home as usize] |= filter::bits(key);
-        }
-        self.shape.walk(
-            home,
-            key,
-            #[inline(always)]
-            |group| {
-                let step = with_baseline!(simd => E::apply(simd, &mut groups[group], key, item));
-                (step.verdict != 0).then_some(step.counts)
-            },
-        )
+        let (shape, (home, key)) = (self.shape, self.shape.locate(key));
+        shape.walk(home, key, |group| self.edit_in::<E>(group, group == home as usize, key, item))
+    }
+
+    #[inline(always)]
+    fn insert_one<const REPLACES: bool>(&mut self, key: K, value: V) -> Option<bool> {
+        let at_home = self
+            .shape
+            .ordinary_home(key)
+            .and_then(|home| self.edit_in::<Insert<REPLACES>>(home as usize, true, key, value));
+        at_home.or_else(|| self.edit_one::<Insert<REPLACES>>(key, value))
     }
 
     fn query<A: Answer<V>>(&self, keys: &[K], answer: A, results: &mut [A::Result]) {
@@ -171,17 +193,25 @@ impl<K: Word, V: Word, H: Hash, P: Probe, S: Storage> HostStore<K, V> for OpenSt
         (self.len, self.removed) = (0, 0);
     }
 
-    #[inline]
+    #[inline(always)]
     fn get(&self, key: K) -> Option<V> {
-        self.find(key, || ())
+        if let Some(home) = self.shape.ordinary_home(key) {
+            if self.rules_out(home, key) {
+                return None;
+            }
+            if let Some(value) = Self::look_in(&self.groups[home as usize], key) {
+                return value;
+            }
+        }
+        self.find(key).0
     }
 
-    #[inline]
+    #[inline(always)]
     fn insert(&mut self, key: K, value: V, on_duplicate: OnDuplicate) -> Result<Inserted> {
         self.make_room(1)?;
         let is_new = match on_duplicate {
-            OnDuplicate::Replace => self.edit_one::<Insert<true>>(key, value),
-            OnDuplicate::Keep => self.edit_one::<Insert<false>>(key, value),
+            OnDuplicate::Replace => self.insert_one::<true>(key, value),
+            OnDuplicate::Keep => self.insert_one::<false>(key, value),
         };
         let Some(is_new) = is_new else { return Err(Error::Full) };
         self.len += usize::from(is_new);
@@ -209,9 +239,7 @@ impl<K: Word, V: Word, H: Hash, P: Probe, S: Storage> HostStore<K, V> for OpenSt
     }
 
     fn probes(&self, key: K) -> Option<u32> {
-        let mut probes = 0;
-        self.find(key, || probes += 1);
-        Some(probes)
+        Some(self.find(key).1)
     }
 
     fn get_chunk(&self, keys: &[K], absent: V, values: &mut [V]) {
