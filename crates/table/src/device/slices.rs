@@ -14,7 +14,7 @@ const LOCAL_BYTES: usize = SLICE_BYTES + MOST_BINS * 8 + 64;
 /// A smaller table stays in a GPU's cache, where direct inserts are as fast.
 const LEAST_TABLE_BYTES: usize = 48 << 20;
 /// Slicing copies the whole table, which pays if the batch has a pair for every so many bytes.
-const MOST_BYTES_PER_PAIR: usize = 32;
+const MOST_BYTES_PER_PAIR: usize = 64;
 const STRAY_GROUPS_PER_UNIT: usize = 8;
 
 /// How a device table of an open-addressing kind inserts a batch.

@@ -59,6 +59,9 @@ impl<V: Word, const HAS_BITS: bool> DirectStore<V, HAS_BITS> {
     }
 
     /// Calls `edit(slots, slot, index)` for each key, and counts the calls that return true.
+    ///
+    /// Each thread scans the whole batch for the keys in its own run of slots. That needs no atomics,
+    /// keeps any one key's pairs in order, and shares the work even when the keys are sorted.
     #[inline(always)]
     fn edit_all<K: Word>(
         &mut self,

@@ -1,8 +1,4 @@
 //! How batches are shared among threads.
-//!
-//! Queries split the batch. Edits split the table: each thread scans the whole batch for the keys
-//! in its own part. That needs no atomics, which cost several times a cached insert, and applies
-//! the pairs of any one key in batch order.
 
 use std::sync::atomic::AtomicU32;
 

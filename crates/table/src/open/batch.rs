@@ -1,7 +1,6 @@
-//! Batched edits, on one thread or with the table split among several.
+//! Batched edits, in the whole table or in one thread's part of it.
 
 use fearless_simd::{Level, dispatch};
-use rayon::prelude::*;
 
 use super::block::{BLOCK, Block, fetch_from};
 use super::edit::Edit;
@@ -22,7 +21,7 @@ pub struct Progress<K, T> {
 }
 
 impl<K, T> Progress<K, T> {
-    fn new() -> Self {
+    pub fn new() -> Self {
         Self { count: 0, keys: Vec::new(), items: Vec::new() }
     }
 
@@ -32,7 +31,7 @@ impl<K, T> Progress<K, T> {
         self.items.push(item);
     }
 
-    fn merge(mut self, mut other: Self) -> Self {
+    pub fn merge(mut self, mut other: Self) -> Self {
         self.count += other.count;
         self.keys.append(&mut other.keys);
         self.items.append(&mut other.items);
@@ -85,14 +84,16 @@ impl<K: Word, V: Word, S: Storage> Part<'_, K, V, S> {
         });
     }
 
-    /// Edits a block whose homes count from `first`.
-    fn edit_block<E: Edit<V>>(
+    /// Edits up to a block of keys whose homes are in this part.
+    pub fn edit_block<E: Edit<V>>(
         &mut self,
         shape: Shape<impl Hash, impl Probe>,
         block: &mut Block<K>,
+        keys: &[K],
         items: &[E::Item],
         progress: &mut Progress<K, E::Item>,
     ) {
+        block.locate_from(shape, keys, self.first);
         self.probe::<E, true>(block, items, progress);
         for _ in 1..shape.groups.min(ROUNDS) {
             if block.len == 0 {
@@ -107,57 +108,17 @@ impl<K: Word, V: Word, S: Storage> Part<'_, K, V, S> {
         });
     }
 
-    /// Edits the keys whose homes are in this part, gathering them into full blocks.
-    fn edit_own_keys<E: Edit<V>>(
-        mut self,
+    /// Edits keys whose homes are in this part.
+    pub fn edit_each<E: Edit<V>>(
+        &mut self,
         shape: Shape<impl Hash, impl Probe>,
         keys: &[K],
         items: &[E::Item],
     ) -> Progress<K, E::Item> {
-        const SCAN: usize = BLOCK / 8;
-        let (mut scanned, mut own) = (Block::new(), Block::new());
-        let (mut own_items, mut progress) = ([items[0]; BLOCK], Progress::new());
-        let homes = self.first..=self.first + (self.groups.len() - 1) as u32;
-        for (keys, items) in keys.chunks(SCAN).zip(items.chunks(SCAN)) {
-            if own.len + SCAN > BLOCK {
-                self.edit_block::<E>(shape, &mut own, &own_items, &mut progress);
-                own.clear();
-            }
-            scanned.locate(shape, keys);
-            own.take_within(&mut own_items, &scanned, items, homes.clone());
+        let (mut block, mut progress) = (Block::new(), Progress::new());
+        for (keys, items) in keys.chunks(BLOCK).zip(items.chunks(BLOCK)) {
+            self.edit_block::<E>(shape, &mut block, keys, items, &mut progress);
         }
-        self.edit_block::<E>(shape, &mut own, &own_items, &mut progress);
         progress
-    }
-
-    /// Applies the edit to all but a few keys, which the caller must finish one by one. The part must
-    /// be the whole table.
-    pub fn edit_all<E: Edit<V>>(
-        mut self,
-        shape: Shape<impl Hash, impl Probe>,
-        threads: usize,
-        keys: &[K],
-        items: &[E::Item],
-    ) -> Progress<K, E::Item> {
-        if threads == 1 {
-            let (mut block, mut progress) = (Block::new(), Progress::new());
-            for (keys, items) in keys.chunks(BLOCK).zip(items.chunks(BLOCK)) {
-                block.locate(shape, keys);
-                self.edit_block::<E>(shape, &mut block, items, &mut progress);
-            }
-            return progress;
-        }
-        let share = self.groups.len().div_ceil(threads);
-        let mut filters = self.filters.chunks_mut(share);
-        let parts = self.groups.chunks_mut(share).enumerate().map(|(part, groups)| Part {
-            groups,
-            filters: filters.next().unwrap_or_default(),
-            first: (part * share) as u32,
-        });
-        let shared = (parts.collect::<Vec<_>>().into_par_iter())
-            .map(|part| part.edit_own_keys::<E>(shape, keys, items))
-            .reduce(Progress::new, Progress::merge);
-        let rest = self.edit_all::<E>(shape, 1, &shared.keys, &shared.items);
-        Progress { count: shared.count + rest.count, ..rest }
     }
 }

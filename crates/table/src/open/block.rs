@@ -4,15 +4,13 @@
 //! with its group fetched well ahead and with no branch on what it finds. The keys that are not
 //! settled stay in the block, in order, for the next round.
 
-use std::ops::RangeInclusive;
-
 use fearless_simd::{Level, Simd, dispatch};
 use hashmesh_memory::prefetch;
 
 use super::shape::Shape;
 use super::{Cursor, Hash, Probe};
 use crate::Word;
-use crate::host::lanes::{for_each_within, for_each_zero};
+use crate::host::lanes::for_each_zero;
 
 /// Keys in a block: enough to hide the start of the prefetch stream, and few enough for L1.
 pub const BLOCK: usize = 2048;
@@ -51,42 +49,23 @@ impl<K: Word> Block<K> {
         }
     }
 
-    pub fn clear(&mut self) {
-        (self.len, self.is_whole) = (0, true);
+    /// Starts again with `keys`, each at its home.
+    #[inline(always)]
+    pub fn locate(&mut self, shape: Shape<impl Hash, impl Probe>, keys: &[K]) {
+        self.locate_from(shape, keys, 0);
     }
 
-    /// Starts again with `keys`, each at its home.
+    /// Does what `locate` does, with groups counted from `first`.
     #[inline(never)]
-    pub fn locate<H: Hash, P: Probe>(&mut self, shape: Shape<H, P>, keys: &[K]) {
+    pub fn locate_from(&mut self, shape: Shape<impl Hash, impl Probe>, keys: &[K], first: u32) {
         (self.len, self.is_whole) = (keys.len(), true);
         dispatch!(Level::new(), _simd => {
-            for ((&key, group), stored) in keys.iter().zip(&mut self.groups).zip(&mut self.keys) {
-                (*group, *stored) = shape.locate(key);
-            }
-        });
-    }
-
-    /// Appends the keys of `other` whose groups are in `range`, with groups counted from its start,
-    /// and puts their `items` beside them in `own_items`. There must be room for all of `other`.
-    #[inline(never)]
-    pub fn take_within<T: Copy>(
-        &mut self,
-        own_items: &mut [T; BLOCK],
-        other: &Self,
-        items: &[T],
-        range: RangeInclusive<u32>,
-    ) {
-        dispatch!(Level::new(), simd => {
             // Copies that the compiler can hold in registers.
-            let (own, own_items, other, items) = (&mut *self, &mut *own_items, other, items);
-            let (first, mut len) = (*range.start(), own.len);
-            for_each_within(simd, &other.groups[..other.len], range.clone(), #[inline(always)] |from| {
-                let (from, to) = (from % BLOCK, len % BLOCK);
-                (own.groups[to], own.keys[to]) = (other.groups[from] - first, other.keys[from]);
-                own_items[to] = items[from];
-                len += 1;
-            });
-            own.len = len;
+            let (shape, first) = (shape, first);
+            for ((&key, group), stored) in keys.iter().zip(&mut self.groups).zip(&mut self.keys) {
+                let (home, key) = shape.locate(key);
+                (*group, *stored) = (home.wrapping_sub(first), key);
+            }
         });
     }
 

@@ -27,6 +27,7 @@ mod primes;
 mod probe;
 mod shape;
 mod shared;
+mod split;
 mod store;
 
 use std::marker::PhantomData;

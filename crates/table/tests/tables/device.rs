@@ -1,7 +1,7 @@
 //! What only device tables do: move, serve other kernels, and mirror their host twins.
 
-use hashmesh_device::{args, for_tests};
-use hashmesh_table::{Error, Factory, Spec};
+use hashmesh_device::{DeviceKind, args, for_tests};
+use hashmesh_table::{DeviceTable, Error, Factory, InsertPath, Spec, Word};
 
 use crate::subject::{DIRECT, OPEN, Subject, counting, scattered};
 
@@ -38,7 +38,7 @@ fn other_kernels_write_and_their_failures_are_reported() {
     for kind in [&DIRECT[..], &OPEN].concat() {
         let mut table = Factory::default().device::<u32, u32>(kind, &spec, &device).unwrap();
         let program = device.program(&[table.source(), USER_KERNEL].concat(), "").unwrap();
-        let write = |table: &mut hashmesh_table::DeviceTable<u32, u32>, count: u32| {
+        let write = |table: &mut DeviceTable<u32, u32>, count: u32| {
             let args = [&table.write_args().unwrap()[..], &args![count]].concat();
             // SAFETY: the kernel touches only the table.
             unsafe { program.kernel("triple").unwrap().launch(count as usize, 32, &args) }.unwrap();
@@ -68,4 +68,37 @@ fn twins_place_keys_alike() {
         assert!(writes.longest() > 2, "{kind} must collide for this to compare anything");
         assert_eq!(Subject::Device(twin).probe_stats(&[]).unwrap().writes, writes, "{kind}");
     }
+}
+
+fn survives_contention<W: Word>(kind: &str, path: InsertPath) {
+    let Some(device) = for_tests() else { return };
+    // Only a GPU has enough work-items at once for a long batch to test more.
+    let count = if device.info().kind == DeviceKind::Gpu { 4_000_000 } else { 20_000 };
+    let values = device.upload(&counting::<W>(0..count)).unwrap();
+    for distinct in [1, 1000, count / 10] {
+        let keys = device.upload(&counting::<W>(0..distinct).repeat(count / distinct)).unwrap();
+        let spec = Spec::new(distinct).with_load(0.95).with_key_range(distinct as u64);
+        for insert in [DeviceTable::insert_all, DeviceTable::insert_all_if_absent] {
+            let mut table = Factory::default().device(kind, &spec, &device).unwrap();
+            table.set_insert_path(path);
+            assert_eq!(insert(&mut table, &keys, &values).unwrap().new, distinct, "{table:?}");
+            let (stored, held) = table.entries().unwrap();
+            let mut pairs = stored.to_vec().unwrap().into_iter().zip(held.to_vec().unwrap());
+            assert!(
+                pairs.all(|(key, value)| value.into() % distinct as u64 == key.into()),
+                "{table:?}"
+            );
+            assert_eq!(table.remove_all(&keys), Ok(distinct), "{table:?}");
+        }
+    }
+}
+
+#[test]
+fn heavy_contention_stores_each_key_once() {
+    for kind in [&DIRECT[..], &OPEN].concat() {
+        survives_contention::<u32>(kind, InsertPath::Direct);
+        survives_contention::<u64>(kind, InsertPath::Direct);
+        survives_contention::<u32>(kind, InsertPath::Sliced);
+    }
+    survives_contention::<u64>("bucket", InsertPath::Sliced);
 }

@@ -1,0 +1,153 @@
+//! Batched edits on several threads.
+//!
+//! Each thread owns a part of the table, so none needs atomics, which cost several times a cached
+//! insert. The batch goes in waves: each thread deals a run of it into a bin for each part, then
+//! applies every run's bin for its own part. The pairs of any one key stay in batch order.
+
+use rayon::prelude::*;
+
+use super::batch::{Part, Progress};
+use super::block::{BLOCK, Block};
+use super::edit::Edit;
+use super::shape::Shape;
+use super::{Hash, Probe, Storage};
+use crate::Word;
+
+/// The most keys that a thread deals in a wave: enough to hide the wait for the other threads,
+/// and few enough for its bins to stay in L2.
+const RUN: usize = 32 << 10;
+
+/// Cuts the groups into parts of nearly equal size, such that finding a group's part takes no division.
+#[derive(Clone, Copy)]
+struct Cuts {
+    groups: usize,
+    /// Parts for each group, times 2^32.
+    density: u64,
+}
+
+impl Cuts {
+    fn new(groups: usize, parts: usize) -> Self {
+        Self { groups, density: ((parts as u64) << 32) / groups as u64 }
+    }
+
+    #[inline(always)]
+    fn part_of(self, group: u32) -> usize {
+        ((u64::from(group) * self.density) >> 32) as usize
+    }
+
+    fn start(self, part: usize) -> usize {
+        ((part as u64) << 32).div_ceil(self.density).min(self.groups as u64) as usize
+    }
+}
+
+/// Aligned so that threads filling their own bins share no cache line.
+#[repr(align(64))]
+struct Bin<K, T>(Vec<(K, T)>);
+
+fn deal<K: Word, T: Copy>(
+    shape: Shape<impl Hash, impl Probe>,
+    cuts: Cuts,
+    keys: &[K],
+    items: &[T],
+    bins: &mut [Bin<K, T>],
+) {
+    let (mut block, share) = (Block::new(), keys.len() / bins.len());
+    bins.iter_mut().for_each(|bin| bin.0.reserve(share + share / 8));
+    for (keys, items) in keys.chunks(BLOCK).zip(items.chunks(BLOCK)) {
+        block.locate(shape, keys);
+        for ((&key, &item), &home) in keys.iter().zip(items).zip(&block.groups) {
+            bins[cuts.part_of(home)].0.push((key, item));
+        }
+    }
+}
+
+impl<K: Word, V: Word, S: Storage> Part<'_, K, V, S> {
+    /// Applies the edit to all but a few keys, which the caller must finish one by one. The part
+    /// must be the whole table.
+    pub fn edit_all<E: Edit<V>>(
+        mut self,
+        shape: Shape<impl Hash, impl Probe>,
+        threads: usize,
+        keys: &[K],
+        items: &[E::Item],
+    ) -> Progress<K, E::Item> {
+        if threads == 1 {
+            return self.edit_each::<E>(shape, keys, items);
+        }
+        let cuts = Cuts::new(self.groups.len(), threads);
+        let mut parts: Vec<_> =
+            self.cut(cuts, threads).map(|part| (part, Progress::new())).collect();
+        let mut dealers: Vec<Vec<_>> =
+            (0..threads).map(|_| (0..threads).map(|_| Bin(Vec::new())).collect()).collect();
+        for (keys, items) in keys.chunks(threads * RUN).zip(items.chunks(threads * RUN)) {
+            let run = keys.len().div_ceil(threads);
+            dealers.iter_mut().flatten().for_each(|bin| bin.0.clear());
+            let runs = keys.par_chunks(run).zip(items.par_chunks(run));
+            runs.zip(&mut dealers)
+                .for_each(|((keys, items), bins)| deal(shape, cuts, keys, items, bins));
+            parts.par_iter_mut().enumerate().for_each(|(index, (part, progress))| {
+                part.edit_pairs::<E>(shape, dealers.iter().map(|bins| &*bins[index].0), progress);
+            });
+        }
+        let shared =
+            parts.into_iter().map(|(_, progress)| progress).fold(Progress::new(), Progress::merge);
+        let rest = self.edit_each::<E>(shape, &shared.keys, &shared.items);
+        Progress { count: shared.count + rest.count, ..rest }
+    }
+
+    fn cut(&mut self, cuts: Cuts, parts: usize) -> impl Iterator<Item = Part<'_, K, V, S>> {
+        let (mut groups, mut filters) = (&mut *self.groups, &mut *self.filters);
+        (0..parts).map(move |part| {
+            let (first, len) = (cuts.start(part), cuts.start(part + 1) - cuts.start(part));
+            Part {
+                groups: groups.split_off_mut(..len).unwrap_or_default(),
+                filters: filters.split_off_mut(..len).unwrap_or_default(),
+                first: first as u32,
+            }
+        })
+    }
+
+    /// Edits pairs whose homes are in this part, gathering them into full blocks.
+    fn edit_pairs<'b, E: Edit<V, Item: 'b>>(
+        &mut self,
+        shape: Shape<impl Hash, impl Probe>,
+        bins: impl Iterator<Item = &'b [(K, E::Item)]>,
+        progress: &mut Progress<K, E::Item>,
+    ) {
+        let (mut block, mut keys, mut items) =
+            (Block::new(), Vec::with_capacity(BLOCK), Vec::with_capacity(BLOCK));
+        for mut pairs in bins {
+            while !pairs.is_empty() {
+                let taken;
+                (taken, pairs) = pairs.split_at(pairs.len().min(BLOCK - keys.len()));
+                keys.extend(taken.iter().map(|pair| pair.0));
+                items.extend(taken.iter().map(|pair| pair.1));
+                if keys.len() == BLOCK {
+                    self.edit_block::<E>(shape, &mut block, &keys, &items, progress);
+                    keys.clear();
+                    items.clear();
+                }
+            }
+        }
+        self.edit_block::<E>(shape, &mut block, &keys, &items, progress);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cuts_cover_the_groups_and_agree_with_part_of() {
+        for groups in [3, 4, 17, 1000, (1 << 31) + 5, u32::MAX as usize] {
+            for parts in [2, 3, 16, 100] {
+                let cuts = Cuts::new(groups, parts);
+                assert_eq!((cuts.start(0), cuts.start(parts)), (0, groups));
+                for part in (0..parts).filter(|&part| cuts.start(part) < cuts.start(part + 1)) {
+                    let ends = [cuts.start(part), cuts.start(part + 1) - 1];
+                    assert_eq!(ends.map(|group| cuts.part_of(group as u32)), [part; 2]);
+                }
+            }
+        }
+    }
+}
