@@ -27,8 +27,9 @@ pub(super) trait Subject<'a, W> {
     /// Makes `keys` the batch, and spoils the results.
     fn stage(&mut self, keys: &'a [W]) -> Attempt<()>;
     fn clear(&mut self) -> Attempt<()>;
-    /// Inserts the batch, and returns how many keys were new.
-    fn insert(&mut self) -> Attempt<usize>;
+    fn insert(&mut self) -> Attempt<()>;
+    /// The number of entries, or the failure of an insert.
+    fn count(&mut self) -> Attempt<usize>;
     /// Looks the batch up. A miss gives all ones.
     fn get(&mut self) -> Attempt<()>;
     fn results_pass(&self, test: impl FnOnce(&[W]) -> bool) -> Attempt<bool>;
@@ -102,9 +103,8 @@ fn measure_on<'a, W: Word>(
     subject.stage(keys.stored())?;
     let fill = warmed_up(allowance, || {
         subject.clear()?;
-        let (elapsed, new) = time(|| subject.insert())?;
-        require(new == entries, "the count of new keys is wrong")?;
-        Ok((elapsed, ()))
+        let timed = time(|| subject.insert())?;
+        require(subject.count()? == entries, "the number of entries is wrong").map(|()| timed)
     })?;
     let hits = warmed_up(allowance, || time(|| subject.get()))?;
     require(

@@ -4,7 +4,7 @@ use hashmesh_table::{DeviceTable, ProbeStats, Word};
 use super::bench::Subject;
 use crate::status::Attempt;
 
-/// Keys, values and results stay on the device, so no timed call transfers them.
+/// Keys, values and results stay on the device, so no timed call transfers anything.
 pub(super) struct DeviceSubject<W> {
     table: DeviceTable<W, W>,
     keys: Buffer<W>,
@@ -35,8 +35,14 @@ impl<W: Word> Subject<'_, W> for DeviceSubject<W> {
         Ok(self.table.clear()?.wait()?)
     }
 
-    fn insert(&mut self) -> Attempt<usize> {
-        Ok(self.table.insert_all(&self.keys, &self.values)?.new)
+    fn insert(&mut self) -> Attempt<()> {
+        self.table.write_all(&self.keys, &self.values)?;
+        Ok(self.table.device().finish()?)
+    }
+
+    fn count(&mut self) -> Attempt<usize> {
+        self.table.check()?;
+        Ok(self.table.len()?)
     }
 
     fn get(&mut self) -> Attempt<()> {

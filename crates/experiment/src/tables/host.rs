@@ -29,8 +29,12 @@ impl<'a, W: Word> Subject<'a, W> for HostSubject<'a, W> {
         Ok(())
     }
 
-    fn insert(&mut self) -> Attempt<usize> {
-        Ok(self.table.insert_all(self.keys, self.values)?.new)
+    fn insert(&mut self) -> Attempt<()> {
+        Ok(self.table.insert_all(self.keys, self.values).map(drop)?)
+    }
+
+    fn count(&mut self) -> Attempt<usize> {
+        Ok(self.table.len())
     }
 
     fn get(&mut self) -> Attempt<()> {

@@ -11,7 +11,7 @@ use crate::{DeviceName, Status, Threads};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Operation {
-    /// Filling an empty table. Clearing it is not timed.
+    /// Filling an empty table. Clearing it, and counting the entries afterwards, are not timed.
     #[default]
     Insert,
     /// Looking up every stored key, in the order of insertion.
