@@ -1,9 +1,11 @@
 //! Batched edits on several threads.
 //!
 //! Each thread owns a part of the table, so none needs atomics, which cost several times a cached
-//! insert. The batch goes in waves: each thread deals a run of it into a bin for each part, then
-//! applies every run's bin for its own part. The pairs of any one key stay in batch order.
+//! insert. A few threads each scan the whole batch for their own keys. More would be held to one
+//! core's bandwidth that way, so they deal the batch out to each other. Either way, the pairs of
+//! any one key stay in batch order.
 
+use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
 use super::batch::{Part, Progress};
@@ -12,7 +14,12 @@ use super::edit::Edit;
 use super::shape::Shape;
 use super::{Hash, Probe, Storage};
 use crate::Word;
+use crate::host::lanes::for_each_within;
 
+/// Up to this many threads scan, which spares the pairs a trip between cores.
+const MOST_SCANNERS: usize = 3;
+/// The keys that are scanned at a time.
+const SCAN: usize = BLOCK / 8;
 /// The most keys that a thread deals in a wave: enough to hide the wait for the other threads,
 /// and few enough for its bins to stay in L2.
 const RUN: usize = 32 << 10;
@@ -61,6 +68,28 @@ fn deal<K: Word, T: Copy>(
     }
 }
 
+/// Appends the pairs whose groups in `block` are below `groups` to the first `len` of `own`.
+/// Returns the new length, which must be within a block.
+#[inline(never)]
+fn gather<K: Word, T: Copy>(
+    block: &Block<K>,
+    groups: u32,
+    pairs: (&[K], &[T]),
+    own: (&mut [K; BLOCK], &mut [T; BLOCK]),
+    len: usize,
+) -> usize {
+    let Some(last) = groups.checked_sub(1) else { return len };
+    dispatch!(Level::new(), simd => {
+        // Copies that the compiler can hold in registers.
+        let ((keys, items), own_keys, own_items, mut len) = (pairs, &mut *own.0, &mut *own.1, len);
+        for_each_within(simd, &block.groups[..block.len], 0..=last, #[inline(always)] |index| {
+            (own_keys[len % BLOCK], own_items[len % BLOCK]) = (keys[index], items[index]);
+            len += 1;
+        });
+        len
+    })
+}
+
 impl<K: Word, V: Word, S: Storage> Part<'_, K, V, S> {
     /// Applies the edit to all but a few keys, which the caller must finish one by one. The part
     /// must be the whole table.
@@ -77,6 +106,56 @@ impl<K: Word, V: Word, S: Storage> Part<'_, K, V, S> {
         let cuts = Cuts::new(self.groups.len(), threads);
         let mut parts: Vec<_> =
             self.cut(cuts, threads).map(|part| (part, Progress::new())).collect();
+        if threads <= MOST_SCANNERS {
+            parts
+                .par_iter_mut()
+                .for_each(|(part, progress)| part.scan::<E>(shape, keys, items, progress));
+        } else {
+            Part::deal_in_waves::<E>(shape, cuts, &mut parts, keys, items);
+        }
+        let shared =
+            parts.into_iter().map(|(_, progress)| progress).fold(Progress::new(), Progress::merge);
+        let rest = self.edit_each::<E>(shape, &shared.keys, &shared.items);
+        Progress { count: shared.count + rest.count, ..rest }
+    }
+
+    /// Edits the keys whose homes are in this part, gathering them into nearly full blocks.
+    fn scan<E: Edit<V>>(
+        &mut self,
+        shape: Shape<impl Hash, impl Probe>,
+        keys: &[K],
+        items: &[E::Item],
+        progress: &mut Progress<K, E::Item>,
+    ) {
+        let (mut block, mut own_keys, mut own_items, mut len) =
+            (Block::new(), [keys[0]; BLOCK], [items[0]; BLOCK], 0);
+        for pairs in keys.chunks(SCAN).zip(items.chunks(SCAN)) {
+            block.locate_from(shape, pairs.0, self.first);
+            len = gather(
+                &block,
+                self.groups.len() as u32,
+                pairs,
+                (&mut own_keys, &mut own_items),
+                len,
+            );
+            if len + SCAN > BLOCK {
+                self.edit_block::<E>(shape, &mut block, &own_keys[..len], &own_items, progress);
+                len = 0;
+            }
+        }
+        self.edit_block::<E>(shape, &mut block, &own_keys[..len], &own_items, progress);
+    }
+
+    /// In each wave, every thread deals a run of the batch into a bin for each part, and then
+    /// applies every run's bin for its own part.
+    fn deal_in_waves<E: Edit<V>>(
+        shape: Shape<impl Hash, impl Probe>,
+        cuts: Cuts,
+        parts: &mut [(Self, Progress<K, E::Item>)],
+        keys: &[K],
+        items: &[E::Item],
+    ) {
+        let threads = parts.len();
         let mut dealers: Vec<Vec<_>> =
             (0..threads).map(|_| (0..threads).map(|_| Bin(Vec::new())).collect()).collect();
         for (keys, items) in keys.chunks(threads * RUN).zip(items.chunks(threads * RUN)) {
@@ -89,10 +168,6 @@ impl<K: Word, V: Word, S: Storage> Part<'_, K, V, S> {
                 part.edit_pairs::<E>(shape, dealers.iter().map(|bins| &*bins[index].0), progress);
             });
         }
-        let shared =
-            parts.into_iter().map(|(_, progress)| progress).fold(Progress::new(), Progress::merge);
-        let rest = self.edit_each::<E>(shape, &shared.keys, &shared.items);
-        Progress { count: shared.count + rest.count, ..rest }
     }
 
     fn cut(&mut self, cuts: Cuts, parts: usize) -> impl Iterator<Item = Part<'_, K, V, S>> {

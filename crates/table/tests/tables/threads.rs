@@ -12,9 +12,9 @@ const RANGE: usize = 100_000;
 /// Calls `test` with each kind, in pools of one thread and of several, and with repeating keys.
 fn with_each_table<K: Word, V: Word>(test: impl Fn(Table<K, V>, &[K], &[V]) + Sync) {
     let repeating = |key: &u64| K::truncate((key >> 20) % RANGE as u64);
-    let keys: Vec<K> = scattered(150_000).iter().map(repeating).collect();
+    let keys: Vec<K> = scattered(200_000).iter().map(repeating).collect();
     let spec = Spec::new(RANGE).with_load(0.95).with_key_range(RANGE as u64);
-    for threads in [1, 5] {
+    for threads in [1, 2, 5] {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         for kind in all_kinds() {
             pool.install(|| {
