@@ -14,6 +14,9 @@ use crate::{Device, Event};
 
 type RawBuffer = opencl3::memory::Buffer<u8>;
 
+/// The most that one command fills. NVIDIA's driver faults on 2 GiB or more.
+const FILL_BYTES: usize = if cfg!(test) { 256 } else { 1 << 30 };
+
 /// A typed array in device memory.
 ///
 /// The queue orders all access, so writing needs only `&self`. Transfers to and from the host
@@ -143,12 +146,13 @@ impl<T: Pod> Buffer<T> {
             return Ok(Event::default());
         };
         let (queue, pattern) = (&self.device.0.queue, bytemuck::bytes_of(&value));
-        // SAFETY: the range is within the buffer, and OpenCL copies the pattern before it returns.
-        unsafe {
-            queue.enqueue_fill_buffer(&mut self.alias(), pattern, bytes.start, bytes.len(), &[])
-        }
-        .map(Event::new)
-        .map_err(failed_to("fill a buffer"))
+        let fill = |start: usize| {
+            let len = FILL_BYTES.min(bytes.end - start);
+            // SAFETY: the range is within the buffer, and OpenCL copies the pattern before it returns.
+            unsafe { queue.enqueue_fill_buffer(&mut self.alias(), pattern, start, len, &[]) }
+        };
+        let commands = bytes.clone().step_by(FILL_BYTES).map(fill).collect::<Result<_, _>>();
+        commands.map(Event).map_err(failed_to("fill a buffer"))
     }
 
     /// Copies the elements `range` of `source` to the elements from `start` on.
@@ -191,5 +195,16 @@ impl<T: Pod> Buffer<T> {
 impl<T> fmt::Debug for Buffer<T> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "Buffer<{}>[{}]", std::any::type_name::<T>(), self.len)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_fill_of_several_commands_covers_exactly_its_range() {
+        let Some(device) = crate::for_tests() else { return };
+        let buffer = device.upload(&[1u32; 300]).unwrap();
+        assert_eq!(buffer.fill_range(3..290, 7).unwrap().0.len(), 5);
+        assert_eq!(buffer.to_vec().unwrap(), [&[1; 3][..], &[7; 287], &[1; 10]].concat());
     }
 }

@@ -2,26 +2,29 @@ use std::time::Duration;
 
 use crate::error::{Result, failed_to};
 
-/// A command in the queue. The default stands for a command that had nothing to do.
+/// The queued commands of one call. The default stands for a call that had nothing to do.
 #[derive(Debug, Default)]
-pub struct Event(Option<opencl3::event::Event>);
+pub struct Event(pub(crate) Vec<opencl3::event::Event>);
 
 impl Event {
     pub(crate) fn new(event: opencl3::event::Event) -> Self {
-        Self(Some(event))
+        Self(vec![event])
     }
 
-    /// Waits until the command has finished.
+    /// Waits until the commands have finished.
     pub fn wait(&self) -> Result<()> {
-        self.0.as_ref().map_or(Ok(()), |event| event.wait().map_err(failed_to("run a command")))
+        self.0.iter().try_for_each(|event| event.wait().map_err(failed_to("run a command")))
     }
 
-    /// Waits, then gives the time that the command ran for, by the device's clock.
+    /// Waits, then gives the time that the commands ran for, by the device's clock.
     pub fn duration(&self) -> Result<Duration> {
-        let Some(event) = &self.0 else { return Ok(Duration::ZERO) };
         self.wait()?;
-        let start = event.profiling_command_start().map_err(failed_to("time a command"))?;
-        let end = event.profiling_command_end().map_err(failed_to("time a command"))?;
-        Ok(Duration::from_nanos(end.saturating_sub(start)))
+        let nanoseconds = self.0.iter().map(|event| {
+            Ok(event.profiling_command_end()?.saturating_sub(event.profiling_command_start()?))
+        });
+        nanoseconds
+            .sum::<Result<_, _>>()
+            .map(Duration::from_nanos)
+            .map_err(failed_to("time a command"))
     }
 }

@@ -16,15 +16,16 @@ use crate::{Device, DeviceKind};
 
 const PIECE: usize = if cfg!(test) { 1 << 10 } else { 16 << 20 };
 const PIECES: usize = 3;
-/// What one thread copies at a time. A transfer of less than two goes straight to the driver.
+/// What one thread copies at a time.
 const GRAIN: usize = if cfg!(test) { 1 << 8 } else { 256 << 10 };
 
 /// Pinned areas that no transfer is using. Like their device, they last as long as the process.
 pub(crate) type Idle = Mutex<Vec<&'static mut [u8]>>;
 
 impl Device {
+    /// Whether a transfer is long enough to repay waking the threads.
     pub(crate) fn stages(&self, bytes: usize) -> bool {
-        bytes >= 2 * GRAIN && (cfg!(test) || self.info().kind == DeviceKind::Gpu)
+        bytes >= PIECE / 4 && (cfg!(test) || self.info().kind == DeviceKind::Gpu)
     }
 
     /// Copies `source` to `target` from byte `start` on, which must be within it, and waits.
@@ -144,16 +145,16 @@ mod tests {
     fn staged_transfers_move_exactly_their_range() {
         let Some(device) = crate::for_tests() else { return };
         for len in [2 * GRAIN, PIECES * PIECE, PIECES * PIECE + 1, 11 * PIECE + 77] {
-            assert!(device.stages(len) && !device.stages(500));
+            assert!(device.stages(len) && !device.stages(200));
             let values: Vec<u8> = (0..len).map(|n| (n % 251) as u8).collect();
             let buffer = device.buffer::<u8>(len + 6).unwrap();
             buffer.fill(255).unwrap();
             buffer.write(3, &values).unwrap();
             let mut direct = vec![0; len + 6];
             direct
-                .chunks_mut(500)
+                .chunks_mut(200)
                 .enumerate()
-                .for_each(|(n, part)| buffer.read(500 * n, part).unwrap());
+                .for_each(|(n, part)| buffer.read(200 * n, part).unwrap());
             assert_eq!(direct, [&[255; 3], &values[..], &[255; 3]].concat());
             let mut staged = vec![0; len];
             buffer.read(5, &mut staged).unwrap();

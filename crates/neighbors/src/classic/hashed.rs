@@ -95,7 +95,6 @@ fn read_rows<P: Writes, const D: usize>(
     out: &mut [u32],
 ) {
     let mut keys = [[[0; 2]; D]; BATCH];
-    let (mut pending, mut found) = ([0u16; 6 * BATCH], [0; 6 * BATCH]);
     for (rows, out) in batches(rows, BATCH).zip(out.chunks_mut(2 * D * BATCH)) {
         let len = rows.len().min(BATCH);
         let cells = Columns::new(mesh, rows.start, len);
@@ -105,21 +104,45 @@ fn read_rows<P: Writes, const D: usize>(
                 *key = P::read(&finest, square, face, 0);
             }
         }
-        let keys = &mut keys.as_flattened_mut().as_flattened_mut()[..out.len()];
-        get(keys, out);
-        for attempt in (1..3).filter(|_| P::SPARSE) {
-            let mut misses = 0;
-            for (entry, &row) in (0..).zip(out.iter()) {
-                pending[misses] = entry;
-                misses += usize::from(row == NONE);
+        let keys = keys.as_flattened_mut().as_flattened_mut();
+        get(&keys[..out.len()], out);
+        if P::SPARSE {
+            // With the face a constant, the arithmetic has no branches.
+            retry::<P, D, 0>(&finest, cells, get, keys, out);
+            retry::<P, D, 1>(&finest, cells, get, keys, out);
+            retry::<P, D, 2>(&finest, cells, get, keys, out);
+            retry::<P, D, 3>(&finest, cells, get, keys, out);
+            if D == 3 {
+                retry::<P, D, 4>(&finest, cells, get, keys, out);
+                retry::<P, D, 5>(&finest, cells, get, keys, out);
             }
-            let entries = || pending[..misses].iter().map(|&entry| usize::from(entry));
-            for (key, entry) in keys.iter_mut().zip(entries()) {
-                let square = finest.square(cells.get(entry / (2 * D)));
-                *key = P::read(&finest, square, entry % (2 * D), attempt);
-            }
-            get(&keys[..misses], &mut found[..misses]);
-            entries().zip(&found).for_each(|(entry, &row)| out[entry] = row);
+        }
+    }
+}
+
+/// Makes the later attempts for the cells of a batch that have found nothing across one face.
+#[inline(always)]
+fn retry<P: Writes, const D: usize, const FACE: usize>(
+    finest: &Finest<D>,
+    cells: Columns<D>,
+    get: &impl Fn(&[u64], &mut [u32]),
+    keys: &mut [u64],
+    out: &mut [u32],
+) {
+    let (mut pending, mut found, mut len) = ([0u16; BATCH], [0; BATCH], 0);
+    for (n, entries) in (0..).zip(out.chunks_exact(2 * D)) {
+        pending[len % BATCH] = n;
+        len += usize::from(entries[FACE] == NONE);
+    }
+    for attempt in 1..3 {
+        for (key, &n) in keys.iter_mut().zip(&pending[..len]) {
+            *key = P::read(finest, finest.square(cells.get(n.into())), FACE % (2 * D), attempt);
+        }
+        get(&keys[..len], &mut found[..len]);
+        for at in 0..std::mem::take(&mut len) {
+            out[usize::from(pending[at]) * 2 * D + FACE] = found[at];
+            pending[len % BATCH] = pending[at];
+            len += usize::from(found[at] == NONE);
         }
     }
 }

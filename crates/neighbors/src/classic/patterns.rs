@@ -2,6 +2,8 @@
 //!
 //! A key is a position's number in row-major order. Every pattern writes a cell's lower corner.
 
+use std::hint::select_unpredictable;
+
 use hashmesh_mesh::{Cell, Grid};
 
 use crate::{Facts, Pattern};
@@ -143,14 +145,11 @@ impl Writes for Corner {
         face: usize,
         attempt: u32,
     ) -> u64 {
-        let skips_finer = face % 2 == 1 || square.size == 1;
-        let (size, coarser) = (square.size, attempt + u32::from(skips_finer) == 2);
-        if coarser {
-            let corner = std::array::from_fn(|axis| square.corner[axis] & !size);
-            finest.across(Square { corner, size: 2 * size }, face, 2 * size)
-        } else {
-            finest.across(square, face, if skips_finer || attempt == 1 { size } else { size / 2 })
-        }
+        let tried = attempt + u32::from((face % 2 == 1) | (square.size == 1));
+        let growth = select_unpredictable(tried == 2, square.size, 0);
+        let corner = std::array::from_fn(|axis| square.corner[axis] & !growth);
+        let size = square.size + growth;
+        finest.across(Square { corner, size }, face, size >> u32::from(tried == 0))
     }
 }
 

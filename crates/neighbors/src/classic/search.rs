@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use hashmesh_memory::HostBuffer;
 use hashmesh_mesh::MeshView;
 
-use crate::direction::{face_direction, step, z_order_across};
+use crate::direction::{ancestor, face_direction, reach, step, z_order_across};
 use crate::profile::timed;
 use crate::{Profile, Result, parallel};
 
@@ -96,13 +96,16 @@ fn read<'a, const D: usize>(
     out: &mut [u32],
 ) {
     let neighbor = |row: usize, face: usize| {
-        let beside =
-            ends(step(&mesh.grid(), mesh.cell(row), face_direction(face))?, mesh.max_level());
+        let (cell, direction) = (mesh.cell(row), face_direction(face));
+        let next = step(&mesh.grid(), cell, direction)?;
+        // The largest cell that could be the neighbour bounds the query, which the tree needs.
+        let [beside, widest] =
+            [0, reach(cell, direction)].map(|jump| ends(ancestor(next, jump), mesh.max_level()));
         let (normal, near_end) = (face / 2, 1 - face % 2);
         let query = Query(std::array::from_fn(|dimension| match axis_and_end::<D>(dimension) {
             (axis, end) if axis == normal && end as usize == near_end => [beside[dimension]; 2],
-            (axis, 0) => [0, beside[D + axis]],
-            (axis, _) => [beside[axis], u32::MAX],
+            (axis, 0) => [widest[axis], beside[D + axis]],
+            (axis, _) => [beside[axis], widest[D + axis]],
         }));
         let found = search(&query, near_end * D + normal).into_iter().map(|bounds| bounds.row);
         found.min_by(|&a, &b| z_order_across(normal, mesh.cell(a as usize), mesh.cell(b as usize)))
