@@ -42,6 +42,40 @@ pub enum Error {
     /// A mutable borrow of the array would meet another borrow.
     #[error("array {0:?} is already borrowed")]
     AlreadyBorrowed(String),
+    /// A slice was asked of an array in device memory.
+    #[error("array {0:?} is on the device: move it to the host, or copy it out")]
+    OnDevice(String),
+    /// The array's shape, type or memory space does not allow the call.
+    #[error("array {name:?} {problem}")]
+    Unsuitable {
+        /// The array.
+        name: String,
+        /// What stands in the way.
+        problem: String,
+    },
+    /// An order repeats a row, or names one that does not exist.
+    #[error("not a permutation: entry {place} is {row}, which is repeated or out of range")]
+    NotAPermutation {
+        /// The first entry at fault.
+        place: usize,
+        /// Its value.
+        row: u32,
+    },
+    /// A checkpoint could not be written or read.
+    #[error("checkpoint {}: {cause}", path.display())]
+    Checkpoint {
+        /// The file.
+        path: std::path::PathBuf,
+        /// What went wrong.
+        cause: String,
+    },
+}
+
+impl Error {
+    #[cold]
+    pub(crate) fn unsuitable(name: &str, problem: impl Into<String>) -> Self {
+        Self::Unsuitable { name: name.to_owned(), problem: problem.into() }
+    }
 }
 
 /// The result of a call in this crate.

@@ -26,4 +26,6 @@ pub use budget::{default_budget, host_bytes};
 pub use error::{Error, Result};
 pub use host_buffer::HostBuffer;
 pub use prefetch::prefetch;
-pub use registry::{Adopt, ArrayReport, Borrows, Handle, Registry, Report};
+pub use registry::{
+    Adopt, ArrayReport, Borrows, Element, Flags, Handle, Key, Registry, Report, Space, Spec, Usage,
+};

@@ -1,99 +1,69 @@
 //! One array, with its element type erased so that arrays of any type can be treated alike.
 
-use std::any::{TypeId, type_name};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use bytemuck::Pod;
 
-use crate::HostBuffer;
+use super::spec::bytes_of;
+use super::storage::Storage;
+use super::{Element, Spec};
+use crate::{Error, Result};
 
-pub trait Storage: Send + Sync {
-    /// Every byte that an element may occupy, aligned for the element type.
-    fn as_bytes(&self) -> &[u8];
-    fn as_bytes_mut(&mut self) -> &mut [u8];
-}
-
-/// An owner of elements that a [`Registry`](super::Registry) takes over without copying them.
-pub trait Adopt<T> {
-    #[doc(hidden)]
-    fn into_storage(self) -> (usize, Box<dyn Storage>);
-}
-
-impl<T: Pod + Send + Sync> Storage for HostBuffer<T> {
-    fn as_bytes(&self) -> &[u8] {
-        bytemuck::cast_slice(self)
-    }
-
-    fn as_bytes_mut(&mut self) -> &mut [u8] {
-        bytemuck::cast_slice_mut(self)
-    }
-}
-
-impl<T: Pod + Send + Sync> Storage for Vec<T> {
-    fn as_bytes(&self) -> &[u8] {
-        bytemuck::cast_slice(self)
-    }
-
-    fn as_bytes_mut(&mut self) -> &mut [u8] {
-        bytemuck::cast_slice_mut(self)
-    }
-}
-
-impl<T: Pod + Send + Sync> Adopt<T> for HostBuffer<T> {
-    fn into_storage(self) -> (usize, Box<dyn Storage>) {
-        (self.len(), Box::new(self))
-    }
-}
-
-impl<T: Pod + Send + Sync> Adopt<T> for Vec<T> {
-    fn into_storage(mut self) -> (usize, Box<dyn Storage>) {
-        // The spare capacity is memory held too: it counts, and the array can grow into it.
-        let len = self.len();
-        self.resize(self.capacity(), T::zeroed());
-        (len, Box::new(self))
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Element {
-    pub(super) id: TypeId,
-    pub(super) name: &'static str,
-    pub(super) size: usize,
-}
-
-impl Element {
-    pub(super) fn of<T: Pod>() -> Self {
-        // Growth moves the elements to a `HostBuffer<u8>`, which starts on a cache line.
-        const { assert!(size_of::<T>() > 0 && align_of::<T>() <= 64) };
-        Self { id: TypeId::of::<T>(), name: type_name::<T>(), size: size_of::<T>() }
-    }
-}
-
-/// `len` never exceeds the capacity.
+/// The elements of `spec.shape` take `used` bytes, at the start of `storage`.
 pub(super) struct Array {
     /// Unique in the process, so that no handle ever reaches another array.
     pub(super) id: u64,
     pub(super) name: String,
     pub(super) element: Element,
-    pub(super) len: usize,
-    pub(super) storage: Box<dyn Storage>,
+    pub(super) spec: Spec,
+    pub(super) used: usize,
+    pub(super) storage: Storage,
 }
 
 impl Array {
-    pub(super) fn bytes(&self) -> usize {
-        self.storage.as_bytes().len()
+    pub(super) fn new(name: &str, element: Element, spec: Spec, storage: Storage) -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        let used = bytes_of(&spec.shape, element) as usize;
+        Self { id, name: name.to_owned(), element, spec, used, storage }
     }
 
-    pub(super) fn capacity(&self) -> usize {
-        self.bytes() / self.element.size
+    pub(super) fn len(&self) -> usize {
+        self.used / self.element.size()
+    }
+
+    pub(super) fn rows(&self) -> Result<usize> {
+        let rows = self.spec.shape.first().copied();
+        rows.ok_or_else(|| self.unsuitable("is a single value, and has no rows"))
+    }
+
+    /// The bytes that `rows` rows take.
+    pub(super) fn bytes_for(&self, rows: usize) -> u128 {
+        let row = bytes_of(self.spec.shape.get(1..).unwrap_or_default(), self.element);
+        row.saturating_mul(rows as u128)
+    }
+
+    pub(super) fn check_type(&self, wanted: Element) -> Result<()> {
+        if self.element != wanted {
+            let (name, holds) = (self.name.clone(), self.element.name());
+            return Err(Error::WrongType { name, holds, wanted: wanted.name() });
+        }
+        Ok(())
     }
 
     #[inline]
-    pub(super) fn values<T: Pod>(&self) -> &[T] {
-        &bytemuck::cast_slice(self.storage.as_bytes())[..self.len]
+    pub(super) fn values<T: Pod>(&self) -> Result<&[T]> {
+        let memory = self.storage.host().ok_or_else(|| Error::OnDevice(self.name.clone()))?;
+        Ok(bytemuck::cast_slice(&memory[..self.used]))
     }
 
     #[inline]
-    pub(super) fn values_mut<T: Pod>(&mut self) -> &mut [T] {
-        &mut bytemuck::cast_slice_mut(self.storage.as_bytes_mut())[..self.len]
+    pub(super) fn values_mut<T: Pod>(&mut self) -> Result<&mut [T]> {
+        let memory = self.storage.host_mut().ok_or_else(|| Error::OnDevice(self.name.clone()))?;
+        Ok(bytemuck::cast_slice_mut(&mut memory[..self.used]))
+    }
+
+    pub(super) fn unsuitable(&self, problem: impl Into<String>) -> Error {
+        Error::unsuitable(&self.name, problem)
     }
 }

@@ -19,6 +19,7 @@ enum State<'a> {
     Free(&'a mut [u8]),
     Shared(&'a [u8]),
     Exclusive,
+    OnDevice,
 }
 
 impl Registry {
@@ -29,9 +30,19 @@ impl Registry {
 }
 
 impl<'a> Loan<'a> {
-    fn of(Array { id, name, element, len, storage }: &'a mut Array) -> Self {
-        let state = State::Free(&mut storage.as_bytes_mut()[..*len * element.size]);
+    fn of(Array { id, name, used, storage, .. }: &'a mut Array) -> Self {
+        let state =
+            storage.host_mut().map_or(State::OnDevice, |memory| State::Free(&mut memory[..*used]));
         Self { id: *id, name, state }
+    }
+
+    /// Puts back a state that allows no loan, and says why it does not.
+    fn refuse(&mut self, state: State<'a>) -> Error {
+        self.state = state;
+        match self.state {
+            State::OnDevice => Error::OnDevice(self.name.to_owned()),
+            _ => Error::AlreadyBorrowed(self.name.to_owned()),
+        }
     }
 }
 
@@ -42,7 +53,7 @@ impl<'a> Borrows<'a> {
         let bytes = match std::mem::replace(&mut loan.state, State::Exclusive) {
             State::Free(bytes) => bytes as &[u8],
             State::Shared(bytes) => bytes,
-            State::Exclusive => return Err(Error::AlreadyBorrowed(loan.name.to_owned())),
+            other => return Err(loan.refuse(other)),
         };
         loan.state = State::Shared(bytes);
         Ok(bytemuck::cast_slice(bytes))
@@ -53,10 +64,7 @@ impl<'a> Borrows<'a> {
         let loan = self.loan(handle)?;
         match std::mem::replace(&mut loan.state, State::Exclusive) {
             State::Free(bytes) => Ok(bytemuck::cast_slice_mut(bytes)),
-            lent => {
-                loan.state = lent;
-                Err(Error::AlreadyBorrowed(loan.name.to_owned()))
-            }
+            other => Err(loan.refuse(other)),
         }
     }
 

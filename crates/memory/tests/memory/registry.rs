@@ -68,7 +68,7 @@ fn an_array_is_shared_or_mutable_never_both() {
 #[test]
 fn the_budget_and_the_peak_count_a_moving_array_twice() {
     let mut registry = Registry::with_budget(1000);
-    let handle = registry.allocate::<u8>("a", 450).unwrap();
+    let handle = registry.adopt("a", vec![0u8; 450]).unwrap();
     assert!(matches!(registry.resize(handle, 551), Err(Error::OverBudget { bytes: 1001, .. })));
     registry.resize(handle, 500).unwrap();
     assert!(registry.adopt("b", Vec::<u8>::with_capacity(451)).is_err());
@@ -78,4 +78,29 @@ fn the_budget_and_the_peak_count_a_moving_array_twice() {
     assert!(report.to_string().contains("a: u8"));
     registry.remove("a").unwrap();
     assert_eq!(registry.report().bytes, 0);
+}
+
+#[test]
+fn an_adopted_vec_is_never_copied() {
+    let (mut registry, first, second) = (Registry::new(), vec![1u64; 6], vec![2u64; 9]);
+    let addresses = [first.as_ptr(), second.as_ptr()];
+    let handle = registry.adopt("a", first).unwrap();
+    assert_eq!(registry.get(handle).unwrap().as_ptr(), addresses[0]);
+    registry.reshape(handle, &[2, 3]).unwrap();
+    registry.replace(handle, second).unwrap();
+    registry.resize(handle, 2).unwrap();
+    let taken = registry.take(handle).unwrap();
+    assert_eq!((taken.as_ptr(), &taken[..]), (addresses[1], &[2; 6][..]));
+    assert_eq!(registry.report().bytes, 0);
+}
+
+#[test]
+fn resizing_all_happens_to_all_or_none() {
+    let mut registry = Registry::with_budget(100);
+    let [a, b] = ["a", "b"].map(|name| registry.adopt(name, vec![7u8; 20]).unwrap());
+    let before = registry.report();
+    assert!(matches!(registry.resize_all(31), Err(Error::OverBudget { bytes: 102, .. })));
+    assert_eq!(registry.report(), before);
+    registry.resize_all(29).unwrap();
+    assert_eq!([a, b].map(|handle| registry.get(handle).unwrap()[19..21].to_vec()), [[7, 0]; 2]);
 }
