@@ -36,14 +36,14 @@ pub fn unbalanced<const D: usize>(mesh: MeshView<D>) -> Mesh<D> {
     Mesh::from_cells(mesh.grid(), parts).unwrap()
 }
 
-/// Shrinks a square mesh into the corner of its grid by `levels`, as a zoom simulation does.
+/// Puts a square mesh `levels` down in the corner of a larger one, as a zoom simulation does.
 pub fn zoomed(mesh: MeshView<2>, levels: u32) -> Mesh<2> {
-    let base = mesh.grid().dims()[0];
+    let base = 2 * mesh.grid().dims()[0];
     let ring = |level| (0..base * base).map(move |n| Cell { coords: [n % base, n / base], level });
     let rings =
-        (0..levels).flat_map(ring).filter(|cell| cell.coords.iter().any(|&c| c >= base / 2));
+        (0..=levels).flat_map(ring).filter(|cell| cell.coords.iter().any(|&c| c >= base / 2));
     let inner = mesh.cells().map(|cell| Cell { level: cell.level + levels, ..cell });
-    Mesh::from_cells(mesh.grid(), inner.chain(rings)).unwrap()
+    Mesh::from_cells(Grid::new([base; 2], [false; 2]).unwrap(), inner.chain(rings)).unwrap()
 }
 
 /// The table by the fastest method that takes the mesh and shares nothing with the index.

@@ -12,16 +12,16 @@ const COLUMNS: [&str; 5] = ["Mesh", "Side", "Cells", "ns per cell", "Scratch byt
 
 pub fn run(sides: &Sides) {
     print_header("`auto`, warm", &COLUMNS);
-    for (base, levels) in [(64, 7), (128, 9), (512, 10)] {
-        measure(sides, "fronts", fronts(base, levels, 48));
+    for (base, levels, count) in [(64, 7, 48), (128, 9, 52), (512, 10, 66)] {
+        measure(sides, "fronts", fronts(base, levels, count));
     }
     measure(sides, "4 levels", fronts(512, 4, 80));
-    let deep = fronts(16, 14, 3);
-    measure(sides, "25 levels", zoomed(deep.view(), 11));
-    measure(sides, "14 levels", deep);
+    let deep = fronts(32, 13, 2);
+    measure(sides, "25 levels", zoomed(deep.view(), 12));
+    measure(sides, "13 levels", deep);
 }
 
-/// This takes about 70 GB of host memory and 40 GB on the device.
+/// This takes about 70 GB of host memory and 50 GB on the device.
 pub fn run_billion(sides: &Sides) {
     print_header("`auto`, warm", &COLUMNS);
     let random = Random { base: 1700, levels: 5, ..Random::default() };

@@ -14,8 +14,8 @@ use crate::{Device, Event};
 
 type RawBuffer = opencl3::memory::Buffer<u8>;
 
-/// The most that one command fills. NVIDIA's driver faults on 2 GiB or more.
-const FILL_BYTES: usize = if cfg!(test) { 256 } else { 1 << 30 };
+/// NVIDIA's driver faults on a fill that reaches element 2^31, so such fills are done by copying.
+const FILL_LIMIT: usize = if cfg!(test) { 100 } else { i32::MAX as usize };
 
 /// A typed array in device memory.
 ///
@@ -145,14 +145,27 @@ impl<T: Pod> Buffer<T> {
         let Some(bytes) = self.byte_range(range.start, range.len())? else {
             return Ok(Event::default());
         };
+        if range.end > FILL_LIMIT {
+            return self.fill_by_doubling(range, value);
+        }
         let (queue, pattern) = (&self.device.0.queue, bytemuck::bytes_of(&value));
-        let fill = |start: usize| {
-            let len = FILL_BYTES.min(bytes.end - start);
-            // SAFETY: the range is within the buffer, and OpenCL copies the pattern before it returns.
-            unsafe { queue.enqueue_fill_buffer(&mut self.alias(), pattern, start, len, &[]) }
-        };
-        let commands = bytes.clone().step_by(FILL_BYTES).map(fill).collect::<Result<_, _>>();
-        commands.map(Event).map_err(failed_to("fill a buffer"))
+        // SAFETY: the range is within the buffer, and OpenCL copies the pattern before it returns.
+        unsafe {
+            queue.enqueue_fill_buffer(&mut self.alias(), pattern, bytes.start, bytes.len(), &[])
+        }
+        .map(Event::new)
+        .map_err(failed_to("fill a buffer"))
+    }
+
+    fn fill_by_doubling(&self, Range { start, end }: Range<usize>, value: T) -> Result<Event> {
+        self.write(start, &[value])?;
+        let (mut filled, mut copies) = (1, Event::default());
+        while start + filled < end {
+            let len = filled.min(end - start - filled);
+            copies.0.extend(self.copy_from(start + filled, self, start..start + len)?.0);
+            filled += len;
+        }
+        Ok(copies)
     }
 
     /// Copies the elements `range` of `source` to the elements from `start` on.
@@ -201,10 +214,10 @@ impl<T> fmt::Debug for Buffer<T> {
 #[cfg(test)]
 mod tests {
     #[test]
-    fn a_fill_of_several_commands_covers_exactly_its_range() {
+    fn a_fill_past_the_limit_covers_exactly_its_range() {
         let Some(device) = crate::for_tests() else { return };
         let buffer = device.upload(&[1u32; 300]).unwrap();
-        assert_eq!(buffer.fill_range(3..290, 7).unwrap().0.len(), 5);
+        assert_eq!(buffer.fill_range(3..290, 7).unwrap().0.len(), 9);
         assert_eq!(buffer.to_vec().unwrap(), [&[1; 3][..], &[7; 287], &[1; 10]].concat());
     }
 }

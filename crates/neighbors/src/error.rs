@@ -76,16 +76,11 @@ pub enum Error {
 impl Error {
     /// Whether the mesh is valid but beyond the method or the machine, so that another may do.
     pub fn is_refusal(&self) -> bool {
-        use hashmesh_table::Error as Table;
         match self {
             Self::Unsupported { .. } | Self::OverBudget { .. } | Self::Memory(_) => true,
-            Self::Table(Table::TooManySlots { .. } | Table::Memory(_)) => true,
+            Self::Table(error) => error.is_refusal(),
             #[cfg(feature = "opencl")]
-            Self::Table(Table::NoAtomics64(_)) => true,
-            #[cfg(feature = "opencl")]
-            Self::Device(error) | Self::Table(Table::Device(error)) => {
-                matches!(error, hashmesh_device::Error::TooLarge { .. })
-            }
+            Self::Device(error) => matches!(error, hashmesh_device::Error::TooLarge { .. }),
             _ => false,
         }
     }
