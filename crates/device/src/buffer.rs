@@ -1,3 +1,6 @@
+pub(crate) mod chain;
+pub(crate) mod view;
+
 use std::fmt;
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
@@ -33,18 +36,20 @@ impl Device {
     /// Allocates `len` elements of unspecified value.
     pub fn buffer<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         const { assert!(size_of::<T>() > 0) };
-        let bytes = len.max(1) as u128 * size_of::<T>() as u128;
-        let limit = self.info().max_allocation;
-        if bytes > u128::from(limit).min(usize::MAX as u128) {
-            return Err(Error::TooLarge { bytes, limit });
-        }
+        let bytes = self.admit(len.max(1) as u128 * size_of::<T>() as u128)?;
         let no_host_memory = null_mut();
         // SAFETY: the flags ask for no host pointer, and none is given.
-        let raw = unsafe {
-            RawBuffer::create(&self.0.context, CL_MEM_READ_WRITE, bytes as usize, no_host_memory)
-        }
-        .map_err(failed_to("allocate a buffer"))?;
+        let raw =
+            unsafe { RawBuffer::create(&self.0.context, CL_MEM_READ_WRITE, bytes, no_host_memory) }
+                .map_err(failed_to("allocate a buffer"))?;
         Ok(Buffer { device: self.clone(), raw, len, element: PhantomData })
+    }
+
+    /// Refuses a size that no single buffer may have.
+    pub(crate) fn admit(&self, bytes: u128) -> Result<usize> {
+        let limit = self.info().max_allocation;
+        let allowed = usize::try_from(bytes).ok().filter(|_| bytes <= limit.into());
+        allowed.ok_or(Error::TooLarge { bytes, limit })
     }
 
     /// Allocates a copy of `values`.

@@ -21,6 +21,7 @@ pub(crate) struct Opened {
     pub queue: CommandQueue,
     pub programs: ProgramCache,
     pub idle_pinned: crate::staging::Idle,
+    pub side_queues: crate::buffer::chain::SideQueues,
 }
 
 impl Device {
@@ -48,9 +49,15 @@ impl Device {
         let context = Context::from_device(device).map_err(failed_to("open the device"))?;
         let queue = CommandQueue::create_default(&context, CL_QUEUE_PROFILING_ENABLE)
             .map_err(failed_to("create a queue"))?;
-        let (programs, idle_pinned) = Default::default();
-        let device =
-            Self(Arc::new(Opened { info: info.clone(), context, queue, programs, idle_pinned }));
+        let (programs, idle_pinned, side_queues) = Default::default();
+        let device = Self(Arc::new(Opened {
+            info: info.clone(),
+            context,
+            queue,
+            programs,
+            idle_pinned,
+            side_queues,
+        }));
         opened.insert(info.index, device.clone());
         Ok(device)
     }

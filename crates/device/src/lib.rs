@@ -29,17 +29,21 @@ mod error;
 mod event;
 mod eventless;
 mod kernel;
+mod pinned;
 mod program;
 mod staging;
 mod testing;
 
 pub use arg::Arg;
 pub use buffer::Buffer;
+pub use buffer::chain::Chain;
+pub use buffer::view::BufferView;
 pub use device::Device;
 pub use discovery::{DeviceInfo, DeviceKind, list};
 pub use error::{Error, Result};
 pub use event::Event;
 pub use kernel::Kernel;
+pub use pinned::Pinned;
 pub use program::Program;
 #[doc(hidden)]
 pub use testing::{for_tests, skip};
