@@ -1,4 +1,5 @@
 //! The OpenCL C 1.2 sources of hashmesh, embedded so that packaged and vendored builds find them.
 
+pub mod memory;
 pub mod neighbors;
 pub mod table;

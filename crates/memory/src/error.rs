@@ -61,6 +61,30 @@ pub enum Error {
         /// Its value.
         row: u32,
     },
+    /// An array list found no room for all that kernels appended.
+    #[error(
+        "the device heap of {heap_bytes} bytes is exhausted; the list kept its first {kept} items"
+    )]
+    HeapExhausted {
+        /// The size of the heap.
+        heap_bytes: u64,
+        /// The items before the first that was lost.
+        kept: usize,
+    },
+    /// A count is past what an array list's 32-bit numbers can hold.
+    #[error("{count} {what} are over the limit of {limit}")]
+    TooMany {
+        /// What was counted.
+        what: &'static str,
+        /// How many were asked for.
+        count: u64,
+        /// How many there may be.
+        limit: u64,
+    },
+    /// The device refused a call.
+    #[cfg(feature = "opencl")]
+    #[error(transparent)]
+    Device(#[from] hashmesh_device::Error),
     /// A checkpoint could not be written or read.
     #[error("checkpoint {}: {cause}", path.display())]
     Checkpoint {

@@ -1,4 +1,4 @@
-//! Huge-page host buffers and a registry of named arrays.
+//! Huge-page host buffers, a registry of named arrays, and lists that OpenCL kernels append to.
 //!
 //! ```
 //! use hashmesh_memory::Registry;
@@ -16,12 +16,18 @@
 //! # Ok::<(), hashmesh_memory::Error>(())
 //! ```
 
+#[cfg(feature = "opencl")]
+mod array_list;
 mod budget;
 mod error;
 mod host_buffer;
 mod prefetch;
 mod registry;
+#[cfg(feature = "opencl")]
+mod units;
 
+#[cfg(feature = "opencl")]
+pub use array_list::{ArrayList, Heap, LIST_SOURCE};
 pub use budget::{default_budget, host_bytes};
 pub use error::{Error, Result};
 pub use host_buffer::HostBuffer;

@@ -29,6 +29,11 @@ impl HostMemory {
         Self { bytes, owner: Box::new(owner) }
     }
 
+    #[cfg(feature = "opencl")]
+    pub(super) fn is_pinned(&self) -> bool {
+        self.owner.is::<hashmesh_device::Pinned<u8>>()
+    }
+
     /// The `Vec` that was adopted, if it still is the owner.
     pub(super) fn adopted<T: Pod>(&mut self) -> Option<Vec<T>> {
         let values = std::mem::take(self.owner.downcast_mut()?);

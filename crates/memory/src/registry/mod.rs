@@ -4,6 +4,8 @@ mod borrows;
 #[cfg(feature = "checkpoint")]
 mod checkpoint;
 mod contents;
+#[cfg(feature = "opencl")]
+mod device;
 mod element;
 mod handle;
 mod host_memory;
@@ -39,6 +41,8 @@ pub struct Registry {
     free_slots: Vec<usize>,
     names: BTreeMap<String, usize>,
     ledger: Ledger,
+    #[cfg(feature = "opencl")]
+    device: Option<hashmesh_device::Device>,
 }
 
 impl Registry {

@@ -24,15 +24,26 @@ impl Registry {
 
     fn reorder_slots(&mut self, slots: &[usize], order: &[u32]) -> Result<()> {
         slots.iter().try_for_each(|&slot| check_rows(self.at(slot), order.len()))?;
-        let largest = slots.iter().map(|&slot| self.at(slot).used).max().unwrap_or(0);
         let mut ledger = self.ledger;
-        let charged =
-            ledger.charge(SCRATCH, Space::Host, (size_of_val(order) + largest) as u128)?;
-        let (inverse, mut scratch) = (invert(order)?, HostBuffer::zeroed(largest)?);
-        for &slot in slots {
+        let (on_device, on_host): (Vec<_>, Vec<_>) =
+            slots.iter().partition(|&&slot| self.at(slot).spec.space == Space::Device);
+        let largest = |slots: &[usize]| slots.iter().map(|&slot| self.at(slot).used).max();
+        let (host_scratch, device_scratch) = (largest(&on_host).unwrap_or(0), largest(&on_device));
+        let host_bytes = size_of_val(order) + host_scratch;
+        let device_bytes = device_scratch.map_or(0, |bytes| 2 * size_of_val(order) + bytes);
+        ledger.charge(SCRATCH, Space::Host, host_bytes as u128)?;
+        ledger.charge(SCRATCH, Space::Device, device_bytes as u128)?;
+        let (inverse, mut scratch) = (invert(order)?, HostBuffer::zeroed(host_scratch)?);
+        // The device goes first: it can still refuse, and it then works while the host does.
+        #[cfg(feature = "opencl")]
+        if let Some(scratch_bytes) = device_scratch {
+            self.reorder_on_device(&on_device, order, &inverse, scratch_bytes)?;
+        }
+        for slot in on_host {
             reorder_on_host(self.at_mut(slot), order, &inverse, &mut scratch)?;
         }
-        ledger.release(Space::Host, charged);
+        ledger.release(Space::Host, host_bytes);
+        ledger.release(Space::Device, device_bytes);
         self.ledger = ledger;
         Ok(())
     }

@@ -1,8 +1,14 @@
 //! The registry in every memory space, and the device array list.
 
+#[cfg(feature = "opencl")]
+mod array_list;
 #[cfg(feature = "checkpoint")]
 mod checkpoint;
+#[cfg(feature = "opencl")]
+mod device;
 mod model;
+#[cfg(feature = "opencl")]
+mod oclgrind;
 mod registry;
 mod reorder;
 
@@ -13,6 +19,10 @@ use rand_xoshiro::Xoshiro256PlusPlus as Random;
 
 /// An empty registry, and the spaces that it can use on this machine.
 fn with_spaces() -> (Registry, &'static [Space]) {
+    #[cfg(feature = "opencl")]
+    if let Some(device) = hashmesh_device::for_tests() {
+        return (Registry::on_device(&device, None), &Space::ALL);
+    }
     (Registry::new(), &Space::ALL[..2])
 }
 

@@ -2,6 +2,7 @@
 //!
 //! A member's zip comment holds the array's flags and tag, so NumPy sees the arrays and nothing else.
 
+mod latched;
 mod member;
 mod restore;
 mod save;

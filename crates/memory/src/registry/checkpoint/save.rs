@@ -5,6 +5,7 @@ use std::path::Path;
 use zip::ZipWriter;
 use zip::write::FullFileOptions;
 
+use super::latched::Latched;
 use super::{Attempt, PIECE, blame, member};
 use crate::registry::Array;
 use crate::{Flags, Registry, Result};
@@ -21,13 +22,13 @@ impl Registry {
     fn save(&self, path: &Path) -> Attempt<()> {
         let folder = path.parent().ok_or("the path names no file")?;
         let partial = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-        let mut archive = ZipWriter::new(BufWriter::new(partial.as_file()));
+        let mut archive = ZipWriter::new(Latched::new(BufWriter::new(partial.as_file())));
         let arrays = self.names.values().map(|&slot| self.at(slot));
         for array in arrays.filter(|array| array.spec.flags.contains(Flags::CHECKPOINTED)) {
             write_member(&mut archive, array)
                 .map_err(|cause| format!("array {:?}: {cause}", array.name))?;
         }
-        archive.finish()?.flush()?;
+        archive.finish()?.finish()?;
         partial.as_file().sync_all()?;
         partial.persist(path).map_err(|failure| failure.error)?;
         Ok(())
