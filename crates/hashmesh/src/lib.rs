@@ -20,6 +20,7 @@
 //! | `files` | `mesh::files` |
 //! | `experiment` | `experiment`, the benchmark runner |
 
+pub use hashmesh_adapt as adapt;
 #[cfg(feature = "opencl")]
 pub use hashmesh_device as device;
 #[cfg(feature = "experiment")]

@@ -1,0 +1,60 @@
+/// Why a mesh could not be adapted, or a field could not follow it.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// An array does not fit the mesh.
+    #[error("{name} has {found} elements, but the mesh needs {needed}")]
+    Length {
+        /// Which array.
+        name: String,
+        /// Its length.
+        found: usize,
+        /// The length that fits.
+        needed: u128,
+    },
+    /// A cell at the deepest level that its grid allows is flagged for refinement.
+    #[error("row {row}: cell {cell} cannot be refined: its grid allows no deeper level")]
+    TooDeep {
+        /// The cell's row, from 0.
+        row: usize,
+        /// The cell, spelled out.
+        cell: String,
+    },
+    /// The meshes of a remap have different coarse grids.
+    #[error("a remap needs one coarse grid, but the old one is {old:?} and the new one {new:?}")]
+    DifferentGrids {
+        /// The coarse cells per axis of the old mesh.
+        old: Vec<u32>,
+        /// Those of the new mesh.
+        new: Vec<u32>,
+    },
+    /// One mesh of a remap has a hole where the other has none, so nothing could be conserved.
+    #[error("row {row} of the {mesh} mesh: cell {cell} reaches into a hole of the other mesh")]
+    Uncovered {
+        /// `old` or `new`.
+        mesh: &'static str,
+        /// The cell's row, from 0.
+        row: usize,
+        /// The cell, spelled out.
+        cell: String,
+    },
+    /// The result has too many cells for the limit or the memory budget.
+    #[error(transparent)]
+    Mesh(#[from] hashmesh_mesh::Error),
+    /// The cells have duplicates or overlaps.
+    #[error(transparent)]
+    Neighbors(#[from] hashmesh_neighbors::Error),
+    /// Memory ran out, or the registry refused.
+    #[error(transparent)]
+    Memory(#[from] hashmesh_memory::Error),
+}
+
+/// The result of a call in this crate.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+pub(crate) fn check_length(name: &str, found: usize, needed: u128) -> Result<()> {
+    if found as u128 != needed {
+        return Err(Error::Length { name: name.to_owned(), found, needed });
+    }
+    Ok(())
+}

@@ -1,0 +1,140 @@
+//! The positions that finer cells need to be split.
+//!
+//! A cell may touch nothing more than one level coarser. So each position on the level of its
+//! grandparent that it touches must be split. Those are the grandparent and some of its neighbours,
+//! so all the demands of one grandparent's cells fit in a mask of the 3^D steps from it.
+
+use std::hash::{Hash, Hasher};
+
+use hashbrown::HashMap;
+use hashmesh_mesh::{Cell, Grid};
+use hashmesh_neighbors::Contact;
+
+use crate::tree::at_level;
+
+/// A position on a level that is known from context.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Node<const D: usize>(pub [u32; D]);
+
+impl<const D: usize> Hash for Node<D> {
+    /// One word hashes several times faster than a slice.
+    #[inline(always)]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u128(self.0.iter().fold(0, |word, &coord| word << 32 | u128::from(coord)));
+    }
+}
+
+/// A set of steps. The bit of a step has the step plus 1 along each axis as its base-3 digits.
+pub type Steps = u32;
+
+/// Which steps from its grandparent a cell touches.
+pub struct Reach<const D: usize> {
+    /// By the cell's place in its grandparent, at two bits for each axis.
+    steps: [Steps; 64],
+}
+
+impl<const D: usize> Reach<D> {
+    pub fn new(contact: Contact) -> Self {
+        let directions = [contact.directions::<D>(), vec![[0; D]]].concat();
+        let steps = std::array::from_fn(|place| {
+            directions.iter().fold(0, |steps, direction| {
+                let digit =
+                    |axis: usize| (4 + (place >> (2 * axis) & 3) as i8 + direction[axis]) / 4;
+                steps | 1 << (0..D).rev().fold(0, |bit, axis| 3 * bit + digit(axis))
+            })
+        });
+        Self { steps }
+    }
+
+    /// What `cell` demands, from its grandparent.
+    #[inline(always)]
+    pub fn of_cell(&self, cell: Cell<D>) -> Option<(Cell<D>, Steps)> {
+        let steps = self.at(|axis| cell.coords[axis] & 3);
+        Some((at_level(cell, cell.level.checked_sub(2)?), steps))
+    }
+
+    /// What the children of `cell` demand, which is what the outermost one does.
+    #[inline(always)]
+    pub fn of_children(&self, cell: Cell<D>) -> Option<(Cell<D>, Steps)> {
+        let steps = self.at(|axis| (cell.coords[axis] & 1) * 3);
+        Some((at_level(cell, cell.level.checked_sub(1)?), steps))
+    }
+
+    #[inline(always)]
+    fn at(&self, place: impl Fn(usize) -> u32) -> Steps {
+        self.steps[(0..D).fold(0, |all, axis| all | place(axis) << (2 * axis)) as usize % 64]
+    }
+}
+
+/// For each level, the steps that are demanded from its positions.
+pub struct Demands<const D: usize> {
+    levels: Vec<HashMap<Node<D>, Steps>>,
+}
+
+impl<const D: usize> Demands<D> {
+    pub fn below(level: u32) -> Self {
+        Self { levels: vec![HashMap::new(); level as usize] }
+    }
+
+    /// Adds demands, with one look-up for each run from the same position.
+    #[inline(always)]
+    pub fn add(&mut self, mut demands: impl Iterator<Item = (Cell<D>, Steps)>) {
+        let mut record = |(cell, steps): (Cell<D>, Steps)| {
+            *self.levels[cell.level as usize].entry(Node(cell.coords)).or_default() |= steps;
+        };
+        let Some(mut run) = demands.next() else { return };
+        for (cell, steps) in demands {
+            if cell == run.0 {
+                run.1 |= steps;
+            } else {
+                record(std::mem::replace(&mut run, (cell, steps)));
+            }
+        }
+        record(run);
+    }
+
+    pub fn union(mut self, other: Self) -> Self {
+        for (level, nodes) in (0..).zip(other.levels) {
+            self.add(
+                nodes.into_iter().map(|(Node(coords), steps)| (Cell { coords, level }, steps)),
+            );
+        }
+        self
+    }
+
+    /// Removes the demands on the deepest level left, and gives the positions that they reach.
+    pub fn pop(&mut self, grid: &Grid<D>) -> Option<Vec<Cell<D>>> {
+        let origins = self.levels.pop()?;
+        let level = self.levels.len() as u32;
+        let (extent, periodic) = (grid.extent(level), grid.periodic());
+        let mut reached: hashbrown::HashSet<_> = origins.keys().copied().collect();
+        let own_bit = 3u32.pow(D as u32) / 2;
+        for (Node(origin), steps) in origins {
+            let mut steps = steps & !(1 << own_bit);
+            while steps != 0 {
+                reached.extend(stepped(origin, steps.trailing_zeros(), extent, periodic));
+                steps &= steps - 1;
+            }
+        }
+        Some(reached.into_iter().map(|Node(coords)| Cell { coords, level }).collect())
+    }
+}
+
+/// Where the step with this `bit` leads, unless it is through a wall.
+#[inline(always)]
+fn stepped<const D: usize>(
+    mut coords: [u32; D],
+    mut bit: u32,
+    extent: [u32; D],
+    periodic: [bool; D],
+) -> Option<Node<D>> {
+    for (axis, coord) in coords.iter_mut().enumerate() {
+        *coord = (*coord + bit % 3).wrapping_sub(1);
+        bit /= 3;
+        if *coord >= extent[axis] {
+            let wrapped = if *coord == extent[axis] { 0 } else { extent[axis] - 1 };
+            *coord = periodic[axis].then_some(wrapped)?;
+        }
+    }
+    Some(Node(coords))
+}

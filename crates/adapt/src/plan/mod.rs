@@ -1,0 +1,101 @@
+//! What becomes of each cell: first as its flag asks, then as balance demands.
+
+mod balance;
+mod demands;
+mod emit;
+
+use hashbrown::HashSet;
+use hashmesh_memory::HostBuffer;
+use hashmesh_mesh::{Cell, MAX_CELLS, MeshView};
+use hashmesh_neighbors::{Index, NONE};
+
+use self::demands::Node;
+use crate::error::check_length;
+use crate::tree::{is_first_child, parent, rows_at_corners};
+use crate::{Error, Flag, Result};
+
+/// The cell is split.
+const SPLIT: u8 = 1;
+/// The cell and its siblings give way to their parent. In a finished plan it is never split too.
+const MERGED: u8 = 2;
+
+pub struct Plan<'a, const D: usize> {
+    mesh: MeshView<'a, D>,
+    memory_budget: u64,
+    fates: HostBuffer<u8>,
+    /// The rows of the cells that merge, 2^D siblings at a time, by ascending row of the first.
+    families: Vec<u32>,
+    /// For each level, the positions strictly inside old cells that are split.
+    inner: Vec<HashSet<Node<D>>>,
+    /// For each row, how many of those lie in it.
+    inner_counts: HostBuffer<u32>,
+}
+
+impl<'a, const D: usize> Plan<'a, D> {
+    /// A plan that changes nothing.
+    pub fn new(mesh: MeshView<'a, D>, memory_budget: u64) -> Result<Self> {
+        Ok(Self {
+            mesh,
+            memory_budget,
+            fates: HostBuffer::zeroed(mesh.len())?,
+            families: Vec::new(),
+            inner: vec![HashSet::new(); mesh.max_level() as usize + 1],
+            inner_counts: HostBuffer::zeroed(mesh.len())?,
+        })
+    }
+
+    pub fn follow(&mut self, index: &Index<D>, flags: &[Flag]) -> Result<()> {
+        let (mesh, fates) = (self.mesh, &mut *self.fates);
+        check_length("the array of flags", flags.len(), mesh.len() as u128)?;
+        let deepest = mesh.grid().max_level();
+        let mut firsts = Vec::new();
+        for (row, (&flag, fate)) in flags.iter().zip(&mut *fates).enumerate() {
+            match flag {
+                Flag::Refine if mesh.levels()[row] == deepest => {
+                    return Err(Error::TooDeep { row, cell: mesh.cell(row).to_string() });
+                }
+                Flag::Refine => *fate = SPLIT,
+                Flag::Coarsen if is_first_child(mesh.cell(row)) => firsts.push(row as u32),
+                _ => {}
+            }
+        }
+
+        let sibling = |number: usize| {
+            let Cell { coords, level } = mesh.cell(firsts[number >> D] as usize);
+            let coords = std::array::from_fn(|axis| coords[axis] | (number >> axis & 1) as u32);
+            Cell { coords, level }
+        };
+        for family in rows_at_corners(index, firsts.len() << D, sibling)?.chunks_exact(1 << D) {
+            let level = mesh.levels()[family[0] as usize];
+            let agrees = |&row: &u32| {
+                row != NONE
+                    && flags[row as usize] == Flag::Coarsen
+                    && mesh.levels()[row as usize] == level
+            };
+            if family.iter().all(agrees) {
+                family.iter().for_each(|&row| fates[row as usize] = MERGED);
+                self.families.extend(family);
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses a result that has at least `cells` cells, if that is too many.
+    fn admit(&self, cells: u128) -> Result<usize> {
+        // The cell, its source and its level jump.
+        let (bytes, budget) = (cells * (size_of::<Cell<D>>() as u128 + 5), self.memory_budget);
+        if cells > MAX_CELLS as u128 {
+            return Err(hashmesh_mesh::Error::TooManyCells { cells }.into());
+        }
+        if bytes > budget.into() {
+            return Err(hashmesh_mesh::Error::OverBudget { bytes, budget }.into());
+        }
+        Ok(cells as usize)
+    }
+}
+
+/// The cell, or its parent if it merges.
+#[inline(always)]
+fn merged<const D: usize>(cell: Cell<D>, fate: u8) -> Cell<D> {
+    if fate & MERGED == 0 { cell } else { parent(cell) }
+}

@@ -1,0 +1,41 @@
+//! Moves between the levels of a mesh.
+
+use hashmesh_memory::HostBuffer;
+use hashmesh_mesh::Cell;
+use hashmesh_neighbors::Index;
+
+use crate::{Result, pieces};
+
+/// The cell of `level` at the lower corner of `cell`: an ancestor, itself or a descendant.
+#[inline(always)]
+pub fn at_level<const D: usize>(cell: Cell<D>, level: u32) -> Cell<D> {
+    let shifted = |axis: usize| (u64::from(cell.coords[axis]) << level >> cell.level) as u32;
+    Cell { coords: std::array::from_fn(shifted), level }
+}
+
+#[inline(always)]
+pub fn parent<const D: usize>(cell: Cell<D>) -> Cell<D> {
+    at_level(cell, cell.level - 1)
+}
+
+/// Whether `cell` has a parent, and lies at its lower corner.
+#[inline(always)]
+pub fn is_first_child<const D: usize>(cell: Cell<D>) -> bool {
+    cell.level > 0 && cell.coords.iter().all(|coord| coord % 2 == 0)
+}
+
+/// The row under the lower corner of each of `count` cells, or `NONE` in a hole.
+pub fn rows_at_corners<const D: usize>(
+    index: &Index<D>,
+    count: usize,
+    cell: impl Fn(usize) -> Cell<D> + Sync,
+) -> Result<HostBuffer<u32>> {
+    let finest = index.mesh().view().max_level();
+    let mut rows = HostBuffer::zeroed(count)?;
+    let outcomes = pieces::fill(&mut rows, 1, |numbers, rows| {
+        let corners: Vec<_> = numbers.map(|number| at_level(cell(number), finest).coords).collect();
+        index.locate(&corners, rows)
+    });
+    outcomes.into_iter().collect::<Result<(), _>>()?;
+    Ok(rows)
+}
