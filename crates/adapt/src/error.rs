@@ -38,6 +38,14 @@ pub enum Error {
         /// The cell, spelled out.
         cell: String,
     },
+    /// An array of a registry cannot follow the cells.
+    #[error("array {name:?} cannot be carried to the new mesh: {problem}")]
+    CannotCarry {
+        /// The array.
+        name: String,
+        /// What is wrong with it.
+        problem: String,
+    },
     /// The result has too many cells for the limit or the memory budget.
     #[error(transparent)]
     Mesh(#[from] hashmesh_mesh::Error),

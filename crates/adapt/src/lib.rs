@@ -25,11 +25,13 @@
 //! | put cells in Z-order or Hilbert order | [`Curve::sort`] |
 //! | remap between any two meshes | [`CellMap::between`] |
 //! | move one field to the new cells | [`CellMap::transfer`] |
+//! | move every field of a registry | [`CellMap::carry`] |
 //!
 //! Meshes may be 2D or 3D, periodic, unbalanced and in any order, and may have holes. Calls run on
 //! the ambient rayon pool; small ones never touch it.
 
 mod adapt;
+mod carry;
 mod curve;
 mod error;
 mod map;
@@ -41,6 +43,7 @@ mod remap;
 mod tree;
 
 pub use adapt::{Adapted, Adapter, Flag};
+pub use carry::tag;
 pub use curve::Curve;
 pub use error::{Error, Result};
 pub use hashmesh_neighbors::{Contact, NONE};

@@ -1,6 +1,7 @@
 //! Adaptation, against geometry done the slow way.
 
 mod adapt;
+mod carry;
 mod meshes;
 mod oracle;
 mod order;

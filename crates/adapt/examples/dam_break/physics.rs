@@ -1,0 +1,79 @@
+//! The shallow-water equations, by first-order finite volumes with Rusanov's flux.
+
+use hashmesh_mesh::{Cell, MeshView};
+use hashmesh_neighbors::Face;
+
+/// The depth, then the depth times the velocity along x and y.
+pub type State = [f64; 3];
+
+/// The basin has this many coarse cells, of 1 m, along each side.
+pub const BASIN: u32 = 32;
+pub const DAM_RADIUS: f64 = 5.0;
+pub const GRAVITY: f64 = 9.81;
+const COURANT: f64 = 0.45;
+
+pub fn width(level: u32) -> f64 {
+    1.0 / f64::from(1u32 << level)
+}
+
+/// How far a cell's centre is from the middle of the basin.
+pub fn radius(cell: Cell<2>) -> f64 {
+    let centre = |coord| (f64::from(coord) + 0.5) * width(cell.level) - f64::from(BASIN) / 2.0;
+    centre(cell.coords[0]).hypot(centre(cell.coords[1]))
+}
+
+/// Still water, 2 m deep behind the dam and 1 m deep outside it.
+pub fn initial(cell: Cell<2>) -> State {
+    [if radius(cell) < DAM_RADIUS { 2.0 } else { 1.0 }, 0.0, 0.0]
+}
+
+/// Takes the longest stable step, and returns its duration.
+pub fn step(mesh: MeshView<2>, faces: &[Face], state: &mut [State], inflow: &mut [State]) -> f64 {
+    let levels = mesh.levels();
+    inflow.fill([0.0; 3]);
+    let mut add = |row: usize, length: f64, flux: State| {
+        inflow[row] = std::array::from_fn(|n| inflow[row][n] + length * flux[n]);
+    };
+    // What leaves one cell enters the other, so a face between two levels conserves mass too.
+    for face in faces {
+        let (lower, upper) = (face.lower as usize, face.upper as usize);
+        let length = width(levels[lower].max(levels[upper]));
+        let flux = flux(state[lower], state[upper], face.axis as usize);
+        add(lower, -length, flux);
+        add(upper, length, flux);
+    }
+    let mut crossing = f64::INFINITY;
+    for (row, (cell, &inside)) in mesh.cells().zip(&*state).enumerate() {
+        for axis in 0..2 {
+            crossing = crossing.min(width(cell.level) / wave_speed(inside, axis));
+            let mut mirrored = inside;
+            mirrored[1 + axis] *= -1.0;
+            if cell.coords[axis] == 0 {
+                add(row, width(cell.level), flux(mirrored, inside, axis));
+            } else if cell.coords[axis] + 1 == BASIN << cell.level {
+                add(row, -width(cell.level), flux(inside, mirrored, axis));
+            }
+        }
+    }
+    let duration = COURANT * crossing;
+    for ((state, inflow), &level) in state.iter_mut().zip(inflow).zip(levels) {
+        let scale = duration / width(level).powi(2);
+        *state = std::array::from_fn(|n| state[n] + scale * inflow[n]);
+    }
+    duration
+}
+
+fn wave_speed(state: State, axis: usize) -> f64 {
+    (state[1 + axis] / state[0]).abs() + (GRAVITY * state[0]).sqrt()
+}
+
+fn flux(lower: State, upper: State, axis: usize) -> State {
+    let [from_lower, from_upper] = [lower, upper].map(|state| {
+        let velocity = state[1 + axis] / state[0];
+        let mut flux = state.map(|amount| amount * velocity);
+        flux[1 + axis] += GRAVITY * state[0] * state[0] / 2.0;
+        flux
+    });
+    let speed = wave_speed(lower, axis).max(wave_speed(upper, axis));
+    std::array::from_fn(|n| (from_lower[n] + from_upper[n] - speed * (upper[n] - lower[n])) / 2.0)
+}
