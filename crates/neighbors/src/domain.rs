@@ -10,8 +10,9 @@ pub struct Domain<const D: usize> {
 impl<const D: usize> Domain<D> {
     /// Takes the lower and upper corner.
     pub fn new(lower: [f64; D], upper: [f64; D]) -> Result<Self> {
-        let spans =
-            |axis: usize| lower[axis] < upper[axis] && (upper[axis] - lower[axis]).is_finite();
+        // `position` multiplies a distance by an extent, which must not overflow.
+        let scaled = |axis: usize| (upper[axis] - lower[axis]) * f64::from(u32::MAX);
+        let spans = |axis: usize| scaled(axis) > 0.0 && scaled(axis).is_finite();
         if (0..D).all(spans) { Ok(Self { lower, upper }) } else { Err(Error::Domain) }
     }
 

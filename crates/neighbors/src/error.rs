@@ -53,7 +53,7 @@ pub enum Error {
         needed: usize,
     },
     /// A physical domain is not a box.
-    #[error("a domain needs finite bounds, with lower < upper on each axis")]
+    #[error("a domain needs lower < upper on each axis, and a width below 1e298")]
     Domain,
     /// The cells are out of range or over a limit.
     #[error(transparent)]

@@ -76,7 +76,8 @@ impl NeighborRow {
 /// A table for each mesh: methods down, and order, processor and mode across.
 pub(crate) fn pivot(rows: &[NeighborRow], pivots: &mut Pivots) {
     for row in rows {
-        let load = row.load.map(|load| format!(" at {load}")).unwrap_or_default();
+        // The default of 1/3 would take sixteen digits.
+        let load = row.load.map(|load| format!(" at {}", load as f32)).unwrap_or_default();
         let line = format!("{}{load}", row.method);
         pivots.table(row.title()).set(&line, &row.column(), row.ns_per_cell, &row.status);
     }

@@ -54,7 +54,7 @@ fn a_point_outside_the_domain_is_in_no_cell() {
             [NONE; 3]
         );
     }
-    for upper in [0.0, -1.0, f64::NAN, f64::INFINITY] {
+    for upper in [0.0, -1.0, 1e305, f64::NAN, f64::INFINITY] {
         assert!(Domain::new([0.0; 2], [1.0, upper]).is_err());
     }
 }
