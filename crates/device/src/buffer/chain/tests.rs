@@ -2,21 +2,24 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc;
 use std::time::Duration;
 
+use opencl3::command_queue::CommandQueue;
 use opencl3::event::{CL_COMPLETE, Event, create_user_event, set_user_event_status};
 
 use crate::{Device, Error, args, for_tests};
 
 const TRIPLE: &str = "kernel void triple(global uint *values) { values[get_global_id(0)] *= 3; }";
 
-/// Holds up the device's queue until `work` calls its argument. Gives whether it did so itself:
+/// Holds up `queue` until `work` calls its argument. Gives whether it did so itself:
 /// had it waited for the device first, only the deadline would have freed it.
-fn with_queue_held(device: &Device, work: impl FnOnce(&dyn Fn())) -> bool {
+fn with_queue_held(device: &Device, queue: &CommandQueue, work: impl FnOnce(&dyn Fn())) -> bool {
     let gate = Event::new(create_user_event(device.0.context.get()).unwrap());
     // SAFETY: the event is live.
-    unsafe { device.0.queue.enqueue_barrier_with_wait_list(&[gate.get()]) }.unwrap();
+    unsafe { queue.enqueue_barrier_with_wait_list(&[gate.get()]) }.unwrap();
     let (release, released) = mpsc::channel();
     let keeper = std::thread::spawn(move || {
         let asked = released.recv_timeout(Duration::from_secs(60)).is_ok();
+        // Whatever fails to wait for the queue gets the chance to run ahead of it.
+        std::thread::sleep(Duration::from_millis(50));
         set_user_event_status(gate.get(), CL_COMPLETE).unwrap();
         asked
     });
@@ -32,7 +35,7 @@ fn a_pipeline_is_queued_whole_before_any_of_it_runs() {
     let [mut input, mut output] = [(); 2].map(|()| device.pinned::<u32>(9 * PIECE).unwrap());
     input.iter_mut().zip(0..).for_each(|(value, n)| *value = n);
     let mut buffers = [(); 3].map(|()| device.upload(&[0u32; PIECE]).unwrap());
-    let never_waited = with_queue_held(&device, |release| {
+    let never_waited = with_queue_held(&device, &device.0.queue, |release| {
         let (mut inputs, mut outputs) = (input.chunks(PIECE), output.chunks_mut(PIECE));
         let queued = device.chain(|chain| {
             chain.write(&buffers[1], 0, inputs.next().unwrap())?;
@@ -55,21 +58,42 @@ fn a_pipeline_is_queued_whole_before_any_of_it_runs() {
 }
 
 #[test]
+fn later_commands_wait_for_a_transfer_on_a_side_queue() {
+    let Some(device) = for_tests() else { return };
+    let [mut buffer, copy] = [(); 2].map(|()| device.upload(&[0u8]).unwrap());
+    let mut input = device.pinned::<u8>(1).unwrap();
+    input[0] = 7;
+    let queued = device.chain(|chain| {
+        let uploads = chain.fork(&device.0.side_queues.upload)?;
+        Ok::<_, Error>(with_queue_held(&device, uploads, |release| {
+            chain.write_during(&mut buffer, 0, &input, || Ok::<_, Error>(())).unwrap();
+            copy.copy_from(0, &buffer, 0..1).unwrap();
+            device.0.queue.flush().unwrap();
+            release();
+        }))
+    });
+    assert_eq!((queued, copy.to_vec()), (Ok(true), Ok(vec![7])));
+}
+
+#[test]
 fn an_error_or_a_panic_still_waits_for_the_transfers() {
     let Some(device) = for_tests() else { return };
-    let mut buffer = device.upload(&vec![7u8; 1 << 24]).unwrap();
+    let buffer = device.upload(&[7u8]).unwrap();
     for panics in [false, true] {
-        let mut output = device.pinned::<u8>(1 << 24).unwrap();
-        let outcome = catch_unwind(AssertUnwindSafe(|| {
-            device.chain(|chain| {
-                chain.read_during(&mut buffer, 0, &mut output, || Ok::<_, Error>(()))?;
-                if panics {
-                    std::panic::resume_unwind(Box::new(()));
-                }
-                chain.write(&buffer, 1 << 24, &[1])
-            })
-        }));
-        assert!(output.iter().rev().all(|&value| value == 7));
-        assert_eq!(matches!(outcome, Ok(Err(Error::OutOfBounds { .. }))), !panics);
+        let mut output = device.pinned::<u8>(1).unwrap();
+        with_queue_held(&device, &device.0.queue, |release| {
+            let outcome = catch_unwind(AssertUnwindSafe(|| {
+                device.chain(|chain| {
+                    chain.read(&buffer, 0, &mut output)?;
+                    release();
+                    if panics {
+                        std::panic::resume_unwind(Box::new(()));
+                    }
+                    chain.write(&buffer, 1, &[1])
+                })
+            }));
+            assert_eq!(*output, [7]);
+            assert_eq!(matches!(outcome, Ok(Err(Error::OutOfBounds { .. }))), !panics);
+        });
     }
 }
