@@ -105,13 +105,15 @@ impl CellMap {
             Spec::new([&[self.new_cells()], &array.shape[1..]].concat()).in_space(array.space);
         let (old, new) = (registry.find::<T>(&array.name)?, registry.allocate::<T>(&name, spec)?);
         stand_ins.push(name);
-        if array.len == 0 {
-            // There is no value to move.
-        } else if array.space == Space::Device {
-            registry.replace(new, self.transfer(quantity, &registry.to_vec(old)?)?)?;
-        } else {
-            let mut borrows = registry.borrows();
-            self.transfer_into(quantity, borrows.get(old)?, borrows.get_mut(new)?)?;
+        match array.space {
+            _ if array.len == 0 => {}
+            Space::Device => {
+                registry.replace(new, self.transfer(quantity, &registry.to_vec(old)?)?)?
+            }
+            _ => {
+                let mut borrows = registry.borrows();
+                self.transfer_into(quantity, borrows.get(old)?, borrows.get_mut(new)?)?;
+            }
         }
         Ok(Box::new(move |registry| registry.swap(old, new)))
     }

@@ -53,8 +53,8 @@ fn a_short_run_conserves_mass_and_restarts_exactly() -> Result<()> {
     run(tempfile::tempdir()?.path(), 2, 60)
 }
 
-/// In a straight channel the water between the two waves is 1.4538 m deep. A widening front sinks
-/// from there.
+/// In a straight channel the water behind the front would be 1.4538 m deep. A circular front sinks
+/// from that depth as it widens, and so slows down.
 #[test]
 fn the_front_moves_at_the_speed_of_a_bore() -> Result<()> {
     let mut water = Simulation::new(2)?;

@@ -1,5 +1,6 @@
 use hashmesh_adapt::{Adapter, CellMap, Error, Flag, tag};
 use hashmesh_memory::{Flags, Registry, Space, Spec};
+use hashmesh_mesh::{Grid, Mesh};
 
 use crate::meshes::{cell, refined};
 
@@ -47,6 +48,23 @@ fn assert_carries(registry: &mut Registry, space: Space) {
 fn arrays_follow_their_tags() {
     assert_carries(&mut Registry::new(), Space::Host);
     assert_carries(&mut Registry::new(), Space::Managed);
+}
+
+#[test]
+fn pinned_and_device_arrays_follow_too() {
+    let Some(device) = hashmesh_device::for_tests() else { return };
+    assert_carries(&mut Registry::on_device(&device, None), Space::Pinned);
+    assert_carries(&mut Registry::on_device(&device, None), Space::Device);
+}
+
+#[test]
+fn a_registry_follows_a_mesh_of_no_cells() {
+    let empty = Mesh::from_cells(Grid::new([2, 2], [false; 2]).unwrap(), []).unwrap();
+    let mut registry = Registry::new();
+    let field =
+        registry.allocate::<f32>("field", Spec::new([0, 3]).with_tag(tag::EXTENSIVE)).unwrap();
+    CellMap::between(empty.view(), empty.view()).unwrap().carry(&mut registry).unwrap();
+    assert_eq!(registry.describe(field).unwrap().shape, [0, 3]);
 }
 
 #[test]
