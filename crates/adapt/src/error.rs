@@ -46,6 +46,12 @@ pub enum Error {
         /// What is wrong with it.
         problem: String,
     },
+    /// Flags on a device have values that mean nothing.
+    #[error("{count} flags are not -1 (coarsen), 0 (keep) or 1 (refine)")]
+    UnknownFlags {
+        /// How many there are.
+        count: usize,
+    },
     /// The result has too many cells for the limit or the memory budget.
     #[error(transparent)]
     Mesh(#[from] hashmesh_mesh::Error),

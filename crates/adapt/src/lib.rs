@@ -33,6 +33,8 @@
 mod adapt;
 mod carry;
 mod curve;
+#[cfg(feature = "opencl")]
+mod device_flags;
 mod error;
 mod map;
 mod order;
