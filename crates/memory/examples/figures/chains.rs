@@ -12,7 +12,7 @@ pub fn run() -> Result {
     // SAFETY: every buffer below is whole groups long, with an element for each work-item.
     let compute =
         |buffer: &Buffer<u32>| unsafe { triple.enqueue(buffer.len(), 64, &args![buffer]) };
-    for (pieces, piece) in [(256, 1024), (32, len / 32)] {
+    for (pieces, piece) in [(256, 1024), (32, len / 32), (16, len / 4)] {
         let mut input = device.pinned::<u32>(pieces * piece)?;
         input.iter_mut().zip(0..).for_each(|(value, n)| *value = n);
         let mut output = device.pinned::<u32>(input.len())?;
