@@ -7,12 +7,12 @@ use std::collections::VecDeque;
 use std::sync::{Mutex, PoisonError};
 
 use opencl3::event::Event;
-use opencl3::memory::{Buffer, CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR};
-use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING};
+use opencl3::memory::Buffer;
+use opencl3::types::CL_NON_BLOCKING;
 use rayon::prelude::*;
 
 use crate::error::{Result, failed_to};
-use crate::{Device, DeviceKind};
+use crate::{Device, DeviceKind, Pinned};
 
 const PIECE: usize = if cfg!(test) { 1 << 10 } else { 16 << 20 };
 const PIECES: usize = 3;
@@ -20,7 +20,7 @@ const PIECES: usize = 3;
 const GRAIN: usize = if cfg!(test) { 1 << 8 } else { 256 << 10 };
 
 /// Pinned areas that no transfer is using. Like their device, they last as long as the process.
-pub(crate) type Idle = Mutex<Vec<&'static mut [u8]>>;
+pub(crate) type Idle = Mutex<Vec<Pinned<u8>>>;
 
 impl Device {
     /// Whether a transfer is long enough to repay waking the threads.
@@ -87,41 +87,14 @@ impl Device {
         })
     }
 
-    /// After an error the area is abandoned, since a transfer may still be using it.
     fn with_pinned(&self, transfer: impl FnOnce(&mut [u8]) -> opencl3::Result<()>) -> Result<()> {
         let idle = || self.0.idle_pinned.lock().unwrap_or_else(PoisonError::into_inner);
         let spare = idle().pop();
-        let pinned = spare.map_or_else(|| self.pin(), Ok).map_err(failed_to("pin host memory"))?;
-        transfer(pinned).map_err(failed_to("transfer a buffer"))?;
+        // It is freed only by a command that follows the transfers, even after an error.
+        let mut pinned = spare.map_or_else(|| self.pinned(PIECES * PIECE), Ok)?;
+        transfer(&mut pinned).map_err(failed_to("transfer a buffer"))?;
         idle().push(pinned);
         Ok(())
-    }
-
-    fn pin(&self) -> opencl3::Result<&'static mut [u8]> {
-        let (len, mut address) = (PIECES * PIECE, std::ptr::null_mut());
-        // SAFETY: the flags ask for no host pointer. The whole buffer is mapped before the call
-        // returns and is never unmapped or released, and its bytes are set before they are lent.
-        unsafe {
-            let buffer = Buffer::<u8>::create(
-                &self.0.context,
-                CL_MEM_ALLOC_HOST_PTR,
-                len,
-                std::ptr::null_mut(),
-            )?;
-            let access = CL_MAP_READ | CL_MAP_WRITE;
-            self.0.queue.enqueue_map_buffer(
-                &buffer,
-                CL_BLOCKING,
-                access,
-                0,
-                len,
-                &mut address,
-                &[],
-            )?;
-            std::mem::forget(buffer);
-            address.cast::<u8>().write_bytes(0, len);
-            Ok(std::slice::from_raw_parts_mut(address.cast(), len))
-        }
     }
 }
 

@@ -16,8 +16,8 @@
 //!
 //! | Feature | Gives |
 //! |---|---|
-//! | `opencl` | `device`, and the device side of tables, methods and experiments |
-//! | `files` | `mesh::files` |
+//! | `opencl` | `device`, and the device side of every other module |
+//! | `files` | `mesh::files`, and the registry's checkpoints |
 //! | `experiment` | `experiment`, the benchmark runner |
 
 pub use hashmesh_adapt as adapt;
