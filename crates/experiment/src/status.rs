@@ -52,6 +52,12 @@ impl From<hashmesh_mesh::Error> for Status {
     }
 }
 
+impl From<hashmesh_table::Error> for Status {
+    fn from(error: hashmesh_table::Error) -> Self {
+        Self::of(&error, error.is_refusal())
+    }
+}
+
 impl From<hashmesh_neighbors::Error> for Status {
     fn from(error: hashmesh_neighbors::Error) -> Self {
         Self::of(&error, error.is_refusal())

@@ -18,6 +18,7 @@
 
 #[cfg(feature = "opencl")]
 mod array_list;
+mod atomics;
 mod budget;
 mod error;
 mod host_buffer;
@@ -28,6 +29,7 @@ mod units;
 
 #[cfg(feature = "opencl")]
 pub use array_list::{ArrayList, Heap, LIST_SOURCE};
+pub use atomics::as_atomics;
 pub use budget::{default_budget, host_bytes};
 pub use error::{Error, Result};
 pub use host_buffer::HostBuffer;

@@ -1,4 +1,4 @@
-use crate::{Error, Result};
+use crate::{Cell, Error, Result};
 
 const MAX_EXTENT: u64 = 1 << 31;
 const MAX_POSITIONS: u128 = 1 << 63;
@@ -63,6 +63,24 @@ impl<const D: usize> Grid<D> {
             return u64::MAX;
         }
         self.extent(level).map(u64::from).iter().product()
+    }
+
+    /// The position of the same level next to `cell`, or `None` beyond a closed wall.
+    ///
+    /// `cell` is inside the grid, and `direction` is -1, 0 or 1 along each axis.
+    #[inline(always)]
+    pub fn step(&self, mut cell: Cell<D>, direction: [i8; D]) -> Option<Cell<D>> {
+        for (axis, coord) in cell.coords.iter_mut().enumerate() {
+            let extent = self.dims[axis].wrapping_shl(cell.level);
+            *coord = coord.wrapping_add_signed(direction[axis].into());
+            if *coord >= extent {
+                if !self.periodic[axis] {
+                    return None;
+                }
+                *coord = if direction[axis] < 0 { extent.wrapping_sub(1) } else { 0 };
+            }
+        }
+        Some(cell)
     }
 }
 

@@ -35,4 +35,4 @@ pub use centres::Placement;
 pub use error::{Error, Result};
 pub use grid::Grid;
 pub use mesh::{AnyMesh, Mesh};
-pub use view::{MAX_CELLS, MeshView};
+pub use view::{MAX_CELLS, MeshView, admit_cells};

@@ -119,6 +119,15 @@ pub(crate) fn check_count(cells: u128) -> Result<usize> {
     Ok(cells as usize)
 }
 
+/// Refuses a mesh of `cells` that is over the limit or, at `cell_bytes` each, over `budget` bytes.
+pub fn admit_cells(cells: u128, cell_bytes: usize, budget: u64) -> Result<usize> {
+    let (admitted, bytes) = (check_count(cells)?, cells * cell_bytes as u128);
+    if bytes > budget.into() {
+        return Err(Error::OverBudget { bytes, budget });
+    }
+    Ok(admitted)
+}
+
 fn misfit<const D: usize>(grid: &Grid<D>, row: usize, cell: Cell<D>) -> Error {
     let (level, max_level) = (cell.level, grid.max_level());
     if level > max_level {

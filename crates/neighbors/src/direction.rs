@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use hashmesh_mesh::{Cell, Grid};
+use hashmesh_mesh::Cell;
 
 /// How slight a contact between two cells still counts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
@@ -44,26 +44,6 @@ impl Contact {
 #[inline(always)]
 pub(crate) fn face_direction<const D: usize>(face: usize) -> Direction<D> {
     std::array::from_fn(|axis| if axis == face / 2 { 2 * (face % 2) as i8 - 1 } else { 0 })
-}
-
-/// The position of the same level next to `cell`, or `None` beyond a closed wall.
-#[inline(always)]
-pub(crate) fn step<const D: usize>(
-    grid: &Grid<D>,
-    mut cell: Cell<D>,
-    direction: Direction<D>,
-) -> Option<Cell<D>> {
-    for (axis, coord) in cell.coords.iter_mut().enumerate() {
-        let extent = grid.dims()[axis] << cell.level;
-        *coord = coord.wrapping_add_signed(direction[axis].into());
-        if *coord >= extent {
-            if !grid.periodic()[axis] {
-                return None;
-            }
-            *coord = if direction[axis] < 0 { extent - 1 } else { 0 };
-        }
-    }
-    Some(cell)
 }
 
 /// How many levels coarser than `cell` a cell can be and still touch it in `direction`: the number

@@ -156,13 +156,6 @@ pub fn batches(range: Range<usize>, size: usize) -> impl Iterator<Item = Range<u
 }
 
 /// Lets threads share `values`.
-pub fn atomics(values: &mut [u32]) -> &[AtomicU32] {
-    const { assert!(align_of::<AtomicU32>() == align_of::<u32>()) };
-    // SAFETY: the types have one layout, and the exclusive borrow rules out plain access.
-    unsafe { &*(std::ptr::from_mut(values) as *const [AtomicU32]) }
-}
-
-/// Lets threads share `values`.
 pub fn wide_atomics(values: &mut [u64]) -> &[AtomicU64] {
     assert!(values.as_ptr().cast::<AtomicU64>().is_aligned());
     // SAFETY: the types have one size, the alignment is checked, and the borrow is exclusive.

@@ -106,13 +106,14 @@ impl<const D: usize> Demands<D> {
     pub fn pop(&mut self, grid: &Grid<D>) -> Option<Vec<Cell<D>>> {
         let origins = self.levels.pop()?;
         let level = self.levels.len() as u32;
-        let (extent, periodic) = (grid.extent(level), grid.periodic());
         let mut reached: hashbrown::HashSet<_> = origins.keys().copied().collect();
         let own_bit = 3u32.pow(D as u32) / 2;
         for (Node(origin), steps) in origins {
             let mut steps = steps & !(1 << own_bit);
             while steps != 0 {
-                reached.extend(stepped(origin, steps.trailing_zeros(), extent, periodic));
+                let next =
+                    grid.step(Cell { coords: origin, level }, direction_of(steps.trailing_zeros()));
+                reached.extend(next.map(|cell| Node(cell.coords)));
                 steps &= steps - 1;
             }
         }
@@ -120,21 +121,8 @@ impl<const D: usize> Demands<D> {
     }
 }
 
-/// Where the step with this `bit` leads, unless it is through a wall.
+/// The step that this bit of [`Steps`] stands for.
 #[inline(always)]
-fn stepped<const D: usize>(
-    mut coords: [u32; D],
-    mut bit: u32,
-    extent: [u32; D],
-    periodic: [bool; D],
-) -> Option<Node<D>> {
-    for (axis, coord) in coords.iter_mut().enumerate() {
-        *coord = (*coord + bit % 3).wrapping_sub(1);
-        bit /= 3;
-        if *coord >= extent[axis] {
-            let wrapped = if *coord == extent[axis] { 0 } else { extent[axis] - 1 };
-            *coord = periodic[axis].then_some(wrapped)?;
-        }
-    }
-    Some(Node(coords))
+fn direction_of<const D: usize>(bit: u32) -> [i8; D] {
+    std::array::from_fn(|axis| (bit / 3u32.pow(axis as u32) % 3) as i8 - 1)
 }

@@ -6,7 +6,7 @@ mod emit;
 
 use hashbrown::HashSet;
 use hashmesh_memory::HostBuffer;
-use hashmesh_mesh::{Cell, MAX_CELLS, MeshView};
+use hashmesh_mesh::{Cell, MeshView, admit_cells};
 use hashmesh_neighbors::{Index, NONE};
 
 use self::demands::Node;
@@ -83,14 +83,7 @@ impl<'a, const D: usize> Plan<'a, D> {
     /// Refuses a result that has at least `cells` cells, if that is too many.
     fn admit(&self, cells: u128) -> Result<usize> {
         // The cell, its source and its level jump.
-        let (bytes, budget) = (cells * (size_of::<Cell<D>>() as u128 + 5), self.memory_budget);
-        if cells > MAX_CELLS as u128 {
-            return Err(hashmesh_mesh::Error::TooManyCells { cells }.into());
-        }
-        if bytes > budget.into() {
-            return Err(hashmesh_mesh::Error::OverBudget { bytes, budget }.into());
-        }
-        Ok(cells as usize)
+        Ok(admit_cells(cells, size_of::<Cell<D>>() + 5, self.memory_budget)?)
     }
 }
 

@@ -170,9 +170,3 @@ fn warmed_up(
 fn require(holds: bool, failure: &str) -> Attempt<()> {
     if holds { Ok(()) } else { Err(Status::Failed(failure.to_owned())) }
 }
-
-impl From<hashmesh_table::Error> for Status {
-    fn from(error: hashmesh_table::Error) -> Self {
-        (if error.is_refusal() { Self::Skipped } else { Self::Failed })(error.to_string())
-    }
-}

@@ -23,8 +23,8 @@ pub use random::Random;
 
 use crate::error::invalid;
 use crate::grid::shape;
-use crate::view::check_count;
-use crate::{AnyMesh, Cell, Error, Grid, Mesh, Result};
+use crate::view::admit_cells;
+use crate::{AnyMesh, Cell, Grid, Mesh, Result};
 
 /// Either family, for callers that choose at run time.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -95,12 +95,7 @@ impl<const D: usize> Domain<D> {
 
     /// Refuses a mesh of this many cells if it is over the limit or the budget.
     fn admit(&self, cells: u128) -> Result<usize> {
-        let admitted = check_count(cells)?;
-        let bytes = cells * size_of::<Cell<D>>() as u128;
-        if bytes > self.memory_budget.into() {
-            return Err(Error::OverBudget { bytes, budget: self.memory_budget });
-        }
-        Ok(admitted)
+        admit_cells(cells, size_of::<Cell<D>>(), self.memory_budget)
     }
 
     fn coarse_cells(&self) -> usize {

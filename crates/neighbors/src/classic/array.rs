@@ -3,12 +3,12 @@
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use hashmesh_memory::HostBuffer;
+use hashmesh_memory::{HostBuffer, as_atomics};
 use hashmesh_mesh::MeshView;
 
 use super::hashed::{self, Writer};
 use super::patterns::Writes;
-use crate::parallel::{self, atomics};
+use crate::parallel;
 use crate::profile::timed;
 use crate::{NONE, Profile, Result};
 
@@ -27,7 +27,7 @@ pub fn find<P: Writes, const D: usize>(
             parallel::for_each_rows(array, 1, workers, |_, part| part.fill(NONE))
         });
     }
-    let shared = atomics(array);
+    let shared = as_atomics(array);
     timed(&mut profile.write, || hashed::write::<P, _, D>(mesh, workers, || shared))?;
     let array = &*array;
     let get = |keys: &[u64], rows: &mut [u32]| {

@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use hashmesh_memory::HostBuffer;
 use hashmesh_mesh::MeshView;
 
-use crate::direction::{ancestor, face_direction, reach, step, z_order_across};
+use crate::direction::{ancestor, face_direction, reach, z_order_across};
 use crate::profile::timed;
 use crate::{Profile, Result, parallel};
 
@@ -97,7 +97,7 @@ fn read<'a, const D: usize>(
 ) {
     let neighbor = |row: usize, face: usize| {
         let (cell, direction) = (mesh.cell(row), face_direction(face));
-        let next = step(&mesh.grid(), cell, direction)?;
+        let next = mesh.grid().step(cell, direction)?;
         // The largest cell that could be the neighbour bounds the query, which the tree needs.
         let [beside, widest] =
             [0, reach(cell, direction)].map(|jump| ends(ancestor(next, jump), mesh.max_level()));

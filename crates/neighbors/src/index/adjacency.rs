@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use fearless_simd::{Level, dispatch};
-use hashmesh_memory::HostBuffer;
+use hashmesh_memory::{HostBuffer, as_atomics};
 use hashmesh_mesh::MeshView;
 
 use super::tiles::Tiles;
@@ -12,7 +12,7 @@ use super::uplinks::{
 };
 use super::{Index, Scratch};
 use crate::adjacency::PIECE_CELLS;
-use crate::parallel::{self, Chunks, atomics, batches, map_pieces, split, wide_atomics};
+use crate::parallel::{self, Chunks, batches, map_pieces, split, wide_atomics};
 use crate::precompiled::precompiled;
 use crate::{Adjacency, Contact, Direction, Face, NONE, Result};
 
@@ -62,7 +62,7 @@ fn write_diagonal_uplinks<const D: usize>(
     uplinks: &mut [u32],
     downlinks: &mut [Downlinks],
 ) {
-    let (uplinks, level) = (atomics(uplinks), Level::new());
+    let (uplinks, level) = (as_atomics(uplinks), Level::new());
     let chunks = Chunks::new(mesh.len(), downlinks.len());
     parallel::for_each_state(downlinks, |downlinks| {
         dispatch!(level, _ => for row in (&chunks).flatten() {
@@ -118,7 +118,7 @@ fn compress(
         }
     });
 
-    let (ends, placed) = (wide_atomics(offsets), atomics(entries));
+    let (ends, placed) = (wide_atomics(offsets), as_atomics(entries));
     for_each_downlink(downlinks, 0, width, ends, |link, list| {
         placed[parallel::add(&ends[list], -1, workers) as usize].store(link.fine, Relaxed);
     });

@@ -2,12 +2,13 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use hashmesh_memory::as_atomics;
+
 use super::Index;
 use super::uplinks::{Purpose, for_each_downlink, reset_downlinks, write_uplinks};
 use crate::Result;
 use crate::direction::z_order_across;
 use crate::error::check_output;
-use crate::parallel::atomics;
 use crate::precompiled::precompiled;
 
 impl<const D: usize> Index<'_, '_, D> {
@@ -24,7 +25,7 @@ impl<const D: usize> Index<'_, '_, D> {
         precompiled!(write_uplinks::<D>(tiles, &facts, Purpose::Table, out, 2 * D, downlinks));
 
         // Only one sibling group touches a face that is one level coarser, so these never compete.
-        let out = atomics(out);
+        let out = as_atomics(out);
         for_each_downlink(downlinks, 0, 2 * D, out, |link, entry| {
             out[entry].store(link.fine, Relaxed)
         });

@@ -9,7 +9,7 @@ use hashmesh_mesh::{Cell, Grid};
 
 use super::layout::{Homes, KeyFormat, Place, Places, SLOTS, slot_of};
 use crate::NONE;
-use crate::direction::{Direction, ancestor, reach, step};
+use crate::direction::{Direction, ancestor, reach};
 use crate::parallel::Chunks;
 
 /// The key of a tile that holds nothing. No place packs to it.
@@ -149,6 +149,6 @@ impl<'a, const D: usize> Tiles<'a, D> {
     /// Every contact is such an uplink from its finer side, whatever the holes and level jumps.
     #[inline(always)]
     pub fn uplink(&self, cell: Cell<D>, direction: Direction<D>, nearest: u32) -> Option<Cover> {
-        self.cover(step(&self.shape.grid, cell, direction)?, nearest, reach(cell, direction))
+        self.cover(self.shape.grid.step(cell, direction)?, nearest, reach(cell, direction))
     }
 }

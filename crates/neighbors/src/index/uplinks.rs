@@ -3,12 +3,12 @@
 use std::sync::atomic::AtomicU32;
 
 use fearless_simd::{Level, dispatch, prelude::*};
-use hashmesh_memory::prefetch;
+use hashmesh_memory::{as_atomics, prefetch};
 
 use super::layout::{SLOTS, groups};
 use super::sweep::{Lanes, Linked, Visitor, load, sweep};
 use super::tiles::{Cover, Tiles};
-use crate::parallel::{self, atomics, overwrite};
+use crate::parallel::{self, overwrite};
 use crate::{Facts, NONE};
 
 /// A contact between cells of two levels, seen from the coarser one.
@@ -85,7 +85,7 @@ pub fn write_uplinks<const D: usize>(
     width: usize,
     downlinks: &mut [Downlinks],
 ) {
-    let (out, level) = (atomics(out), Level::new());
+    let (out, level) = (as_atomics(out), Level::new());
     let chunks = tiles.chunks();
     parallel::for_each_state(downlinks, |downlinks| {
         let mut writer = Writer {

@@ -3,10 +3,11 @@
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use hashmesh_memory::as_atomics;
+
 use super::BITS;
 use super::slots::{Slots, encode, fetch_ahead, slot_of};
 use crate::error::same_length;
-use crate::host::threads::as_atomics;
 use crate::{Error, Result, Word, Writer};
 
 pub struct SharedSlots<'a, V, const HAS_BITS: bool> {

@@ -1,7 +1,5 @@
 //! How batches are shared among threads.
 
-use std::sync::atomic::AtomicU32;
-
 use bytemuck::Pod;
 use rayon::prelude::*;
 
@@ -29,13 +27,6 @@ pub fn split_queries<K: Sync, R: Send>(
     }
     let pieces = keys.par_chunks(KEYS_PER_THREAD).zip(results.par_chunks_mut(KEYS_PER_THREAD));
     pieces.for_each(|(keys, results)| query(keys, results));
-}
-
-/// Lends `words` to many threads.
-pub fn as_atomics(words: &mut [u32]) -> &[AtomicU32] {
-    const { assert!(align_of::<AtomicU32>() == align_of::<u32>()) };
-    // SAFETY: the two types have one layout, and the borrow is exclusive.
-    unsafe { &*(std::ptr::from_mut(words) as *const [AtomicU32]) }
 }
 
 /// Sets `memory` to zeros.

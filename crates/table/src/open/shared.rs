@@ -5,12 +5,13 @@
 
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 
+use hashmesh_memory::as_atomics;
+
 use super::block::{BLOCK, Block, fetch_from};
 use super::group::Group;
 use super::shape::Shape;
 use super::{Hash, Probe, Storage, filter};
 use crate::error::same_length;
-use crate::host::threads::as_atomics;
 use crate::{Error, Result, Word, Writer};
 
 pub struct SharedGroups<'a, K: Word, V: Word, H, P, S: Storage> {
