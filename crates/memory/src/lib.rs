@@ -24,6 +24,8 @@ mod error;
 mod host_buffer;
 mod prefetch;
 mod registry;
+#[cfg(feature = "replace-file")]
+mod replace_file;
 #[cfg(feature = "opencl")]
 mod units;
 
@@ -37,3 +39,5 @@ pub use prefetch::prefetch;
 pub use registry::{
     Adopt, ArrayReport, Borrows, Element, Flags, Handle, Key, Registry, Report, Space, Spec, Usage,
 };
+#[cfg(feature = "replace-file")]
+pub use replace_file::replace_file;

@@ -147,3 +147,23 @@ fn a_failed_checkpoint_leaves_the_earlier_one() {
     assert_eq!(fs::read(&path).unwrap(), earlier);
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
 }
+
+#[test]
+#[cfg(unix)]
+fn a_replaced_checkpoint_keeps_its_permissions_and_links() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let folder = tempfile::tempdir().unwrap();
+    let [path, link] = ["a.npz", "latest.npz"].map(|name| folder.path().join(name));
+    Registry::new().checkpoint(&path).unwrap();
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o600)).unwrap();
+    Registry::new().checkpoint(&path).unwrap();
+    assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o777, 0o600);
+
+    symlink(&path, &link).unwrap();
+    sample().checkpoint(&link).unwrap();
+    assert!(link.is_symlink());
+    let mut restored = Registry::new();
+    restored.restore(&path).unwrap();
+    assert_eq!(restored.report().arrays, sample().report().arrays);
+}

@@ -8,7 +8,7 @@ use zip::write::FullFileOptions;
 use super::latched::Latched;
 use super::{Attempt, PIECE, blame, member};
 use crate::registry::Array;
-use crate::{Flags, Registry, Result};
+use crate::{Flags, Registry, Result, replace_file};
 
 impl Registry {
     /// Writes the arrays flagged [`Flags::CHECKPOINTED`] to an `.npz` file.
@@ -16,22 +16,19 @@ impl Registry {
     /// The file appears at `path` only once it is whole and on disk, so an earlier one survives any
     /// failure. The same arrays always give the same bytes.
     pub fn checkpoint(&self, path: impl AsRef<Path>) -> Result<()> {
-        self.save(path.as_ref()).map_err(|cause| blame(path.as_ref(), cause))
+        let path = path.as_ref();
+        replace_file(path, |file| self.save(file)).map_err(|cause| blame(path, cause))
     }
 
-    fn save(&self, path: &Path) -> Attempt<()> {
-        let folder = path.parent().ok_or("the path names no file")?;
-        let partial = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-        let mut archive = ZipWriter::new(Latched::new(BufWriter::new(partial.as_file())));
+    fn save(&self, file: &File) -> Attempt<()> {
+        let mut archive = ZipWriter::new(Latched::new(BufWriter::new(file)));
         let arrays = self.names.values().map(|&slot| self.at(slot));
         for array in arrays.filter(|array| array.spec.flags.contains(Flags::CHECKPOINTED)) {
             write_member(&mut archive, array)
                 .map_err(|cause| format!("array {:?}: {cause}", array.name))?;
         }
         archive.finish()?.finish()?;
-        partial.as_file().sync_all()?;
-        partial.persist(path).map_err(|failure| failure.error)?;
-        Ok(())
+        Ok(file.sync_all()?)
     }
 }
 
