@@ -1,6 +1,6 @@
 use hashmesh_mesh::{Cell, MeshView};
 
-/// A run of cells whose arrays the compiler knows to have one length, so that loops vectorise.
+/// A run of cells, for loops that vectorise.
 #[derive(Clone, Copy)]
 pub struct Columns<'a, const D: usize> {
     coords: [&'a [u32]; D],
@@ -20,5 +20,17 @@ impl<'a, const D: usize> Columns<'a, D> {
     #[inline(always)]
     pub fn get(&self, n: usize) -> Cell<D> {
         Cell { coords: std::array::from_fn(|axis| self.coords[axis][n]), level: self.levels[n] }
+    }
+
+    /// Visits the first `MOST` cells at most. A bounds check in such a loop would leave the last
+    /// vector's worth of cells to scalar code, which takes as long as all the others.
+    #[inline(always)]
+    pub fn for_each<const MOST: usize>(self, mut visit: impl FnMut(usize, Cell<D>)) {
+        for n in 0..self.levels.len().min(MOST) {
+            // SAFETY: every column is as long as `levels`.
+            let value = |column: &[u32]| unsafe { *column.get_unchecked(n) };
+            let coords = std::array::from_fn(|axis| value(self.coords[axis]));
+            visit(n, Cell { coords, level: value(self.levels) });
+        }
     }
 }

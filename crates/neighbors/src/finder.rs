@@ -6,20 +6,35 @@ use hashmesh_table::Table;
 
 use crate::classic::search::{self, Bounds, search};
 use crate::classic::{Store, run_pattern};
+use crate::complete::blocks::{find as find_blocks, slots as blocks_slots};
+use crate::complete::find as find_complete;
+use crate::complete::tree::{find as find_tree, slots as tree_slots};
 use crate::error::check_output;
 use crate::precompiled::precompiled;
 use crate::{CheckedMesh, Index, Method, Options, Pattern, Profile, Result, Scratch};
 
-/// `seven` beats the index only while its array stays in the last-level cache.
-const SEVEN_POSITIONS: u64 = 2 << 20;
+const TOO_FINE: &str = "takes only finest grids of under 2^32 positions";
+const DISORDERED: &str = "takes only cells in depth-first order, and at most 1.4 billion";
 
 /// Checks the cells and returns their neighbour table, which has `2 * D` entries for each cell.
 ///
 /// To call this many times, keep a [`Finder`].
 pub fn neighbors<const D: usize>(view: MeshView<D>) -> Result<HostBuffer<u32>> {
     let mut out = HostBuffer::zeroed(view.len() * 2 * D)?;
-    Index::new(view, &mut Scratch::default())?.table_into(&mut out)?;
+    check_and_find_auto(view, &mut Scratch::default(), &mut HostBuffer::default(), &mut out)?;
     Ok(out)
+}
+
+fn check_and_find_auto<const D: usize>(
+    view: MeshView<D>,
+    scratch: &mut Scratch,
+    array: &mut HostBuffer<u32>,
+    out: &mut [u32],
+) -> Result<Profile> {
+    match precompiled!(find_complete::<D>(view, false, array, out))? {
+        Some(profile) => Ok(profile),
+        None => Index::new(view, scratch)?.profiled_table_into(out),
+    }
 }
 
 /// One method on the host, with scratch memory that it keeps between calls. The default is `auto`.
@@ -50,29 +65,35 @@ impl Finder {
         Ok(Index::new(view, &mut self.scratch)?.mesh())
     }
 
-    /// Checks the cells and writes their table. The index is built once for both where it can be.
+    /// Checks the cells and writes their table. `auto` and `tiles` share the work between the two.
     pub fn check_and_find<const D: usize>(
         &mut self,
         view: MeshView<D>,
         out: &mut [u32],
     ) -> Result<Profile> {
         check_output(out.len(), view.len() * 2 * D)?;
-        let mut index = Index::new(view, &mut self.scratch)?;
-        let mesh = index.mesh();
         match self.method.pattern() {
-            Pattern::Auto | Pattern::Tiles => index.profiled_table_into(out),
-            _ => self.find(&mesh, out),
+            Pattern::Auto => check_and_find_auto(view, &mut self.scratch, &mut self.array, out),
+            Pattern::Tiles => Index::new(view, &mut self.scratch)?.profiled_table_into(out),
+            _ => self.check(view).and_then(|mesh| self.find(&mesh, out)),
         }
     }
 
-    /// Says why [`find`](Self::find) would refuse `mesh`, if it would. Allocates nothing.
+    /// Says why [`find`](Self::find) would refuse `mesh`, if it would. Allocates no scratch.
     pub fn accepts<const D: usize>(&self, mesh: &CheckedMesh<D>) -> Result<()> {
         let Self { method, options, .. } = self;
         method.accept(D, &mesh.facts)?;
         let positions = mesh.view.grid().positions(mesh.view.max_level());
+        let bytes = |slots: Option<usize>, reason| {
+            slots
+                .map(|slots| (slots * size_of::<u32>()) as u128)
+                .ok_or_else(|| method.unsupported(reason))
+        };
         let needed = match (method.pattern(), method.table()) {
             (Pattern::Auto | Pattern::Tiles, _) => return Ok(()),
             (Pattern::Brute | Pattern::KdTree, _) => search::scratch_bytes(mesh.view.len()),
+            (Pattern::Blocks, _) => bytes(precompiled!(blocks_slots::<D>(mesh.view)), TOO_FINE)?,
+            (Pattern::Tree, _) => bytes(precompiled!(tree_slots::<D>(mesh.view)), DISORDERED)?,
             (_, None) => u128::from(positions) * size_of::<u32>() as u128,
             (_, Some(kind)) => {
                 let spec = options.spec(method, D, &mesh.facts, positions);
@@ -94,15 +115,15 @@ impl Finder {
         let view = mesh.view;
         check_output(out.len(), view.len() * 2 * D)?;
         self.accepts(mesh)?;
-        let positions = view.grid().positions(view.max_level());
-        let pattern = match self.method.pattern() {
-            Pattern::Auto if mesh.facts.suits_seven(&view.grid(), SEVEN_POSITIONS) => {
-                Pattern::Seven
+        let (pattern, array) = (self.method.pattern(), &mut self.array);
+        let found = match pattern {
+            Pattern::Auto if mesh.facts.complete => {
+                precompiled!(find_complete::<D>(view, true, array, out))?
             }
-            Pattern::Auto | Pattern::Tiles => {
-                return Index::of_checked(*mesh, &mut self.scratch)?.profiled_table_into(out);
-            }
-            pattern @ (Pattern::Brute | Pattern::KdTree) => {
+            Pattern::Auto | Pattern::Tiles => None,
+            Pattern::Blocks => precompiled!(find_blocks::<D>(view, true, array, out))?,
+            Pattern::Tree => precompiled!(find_tree::<D>(view, true, array, out))?,
+            Pattern::Brute | Pattern::KdTree => {
                 return precompiled!(search::<D>(
                     view,
                     pattern == Pattern::KdTree,
@@ -110,8 +131,23 @@ impl Finder {
                     out
                 ));
             }
-            pattern => pattern,
+            Pattern::Fill | Pattern::Perimeter | Pattern::Seven | Pattern::Corner => {
+                return self.find_hashed(mesh, out);
+            }
         };
+        match found {
+            Some(profile) => Ok(profile),
+            None => Index::of_checked(*mesh, &mut self.scratch)?.profiled_table_into(out),
+        }
+    }
+
+    fn find_hashed<const D: usize>(
+        &mut self,
+        mesh: &CheckedMesh<D>,
+        out: &mut [u32],
+    ) -> Result<Profile> {
+        let (pattern, view) = (self.method.pattern(), mesh.view);
+        let positions = view.grid().positions(view.max_level());
         let store = match self.method.table() {
             None => Store::Array(&mut self.array),
             Some(kind) => {

@@ -1,6 +1,7 @@
 use fearless_simd::{Level, dispatch};
 use hashmesh_mesh::MeshView;
 
+use crate::columns::Columns;
 use crate::error::check_output;
 use crate::{Result, parallel};
 
@@ -14,7 +15,7 @@ pub fn floor<const D: usize>(mesh: MeshView<D>, out: &mut [u32]) -> Result<()> {
     parallel::for_each_rows(out, 2 * D, parallel::workers_for(mesh.len()), |rows, out| {
         let out = out.as_chunks_mut::<2>().0.as_chunks_mut::<D>().0;
         dispatch!(simd, _ => {
-            let cells = crate::columns::Columns::new(mesh, rows.start, out.len());
+            let cells = Columns::new(mesh, rows.start, out.len());
             for (n, row) in out.iter_mut().enumerate() {
                 let cell = cells.get(n);
                 *row = std::array::from_fn(|axis| [cell.coords[axis], cell.coords[axis] + cell.level]);

@@ -30,6 +30,7 @@ mod adjacency;
 mod checked;
 mod classic;
 mod columns;
+mod complete;
 #[cfg(feature = "opencl")]
 mod device;
 mod direction;

@@ -21,6 +21,10 @@ pub enum Pattern {
     Seven,
     /// Writes a cell's lower corner, and reads up to three positions for each face.
     Corner,
+    /// Is `Fill` on an array in Z-order blocks, where most cells take one store.
+    Blocks,
+    /// Builds the refinement tree of cells in depth-first order, and hands neighbours down it.
+    Tree,
     /// Uses the [`Index`](crate::Index).
     Tiles,
     /// Whichever is fastest for the mesh.
@@ -28,13 +32,15 @@ pub enum Pattern {
     Auto,
 }
 
-const PATTERNS: [(Pattern, &str); 8] = [
+const PATTERNS: [(Pattern, &str); 10] = [
     (Pattern::Brute, "brute"),
     (Pattern::KdTree, "kdtree"),
     (Pattern::Fill, "fill"),
     (Pattern::Perimeter, "perimeter"),
     (Pattern::Seven, "seven"),
     (Pattern::Corner, "corner"),
+    (Pattern::Blocks, "blocks"),
+    (Pattern::Tree, "tree"),
     (Pattern::Tiles, "tiles"),
     (Pattern::Auto, "auto"),
 ];
@@ -65,11 +71,21 @@ impl Pattern {
         matches!(self, Self::Fill | Self::Perimeter | Self::Seven | Self::Corner)
     }
 
+    /// Whether a device can run it.
+    pub fn has_device_side(self) -> bool {
+        !matches!(self, Self::Brute | Self::KdTree | Self::Blocks | Self::Tree)
+    }
+
+    /// Whether it takes only meshes without holes.
+    pub fn needs_complete(self) -> bool {
+        self.takes_table() || matches!(self, Self::Blocks | Self::Tree)
+    }
+
     /// Why it cannot take a mesh, if it cannot.
     fn objection(self, dim: usize, facts: &Facts) -> Option<&'static str> {
         if self == Self::Seven && dim != 2 {
             Some("takes only 2D meshes")
-        } else if self.takes_table() && !facts.complete {
+        } else if self.needs_complete() && !facts.complete {
             Some("takes only meshes without holes")
         } else if matches!(self, Self::Seven | Self::Corner) && !facts.balanced {
             Some("takes only meshes that are 2:1 balanced across faces")

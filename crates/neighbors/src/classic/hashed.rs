@@ -53,9 +53,10 @@ fn write_rows<P: Writes, const D: usize>(
     for rows in batches(rows, BATCH) {
         let len = rows.len().min(BATCH);
         let cells = Columns::new(mesh, rows.start, len);
-        for (n, corner) in corners[..len].iter_mut().enumerate() {
-            *corner = finest.key(finest.square(cells.get(n)).corner);
-        }
+        cells.for_each::<BATCH>(
+            #[inline(always)]
+            |n, cell| corners[n] = finest.key(finest.square(cell).corner),
+        );
         writer.put_each(&corners[..len], rows.start as u32);
         // Most cells are of the finest level and done. A mask skips them without a branch for each.
         for word in batches(0..len, 64) {
@@ -98,12 +99,14 @@ fn read_rows<P: Writes, const D: usize>(
     for (rows, out) in batches(rows, BATCH).zip(out.chunks_mut(2 * D * BATCH)) {
         let len = rows.len().min(BATCH);
         let cells = Columns::new(mesh, rows.start, len);
-        for (n, keys) in keys[..len].iter_mut().enumerate() {
-            let square = finest.square(cells.get(n));
-            for (face, key) in keys.as_flattened_mut().iter_mut().enumerate() {
-                *key = P::read(&finest, square, face, 0);
-            }
-        }
+        cells.for_each::<BATCH>(
+            #[inline(always)]
+            |n, cell| {
+                for (face, key) in keys[n].as_flattened_mut().iter_mut().enumerate() {
+                    *key = P::read(&finest, finest.square(cell), face, 0);
+                }
+            },
+        );
         let keys = keys.as_flattened_mut().as_flattened_mut();
         get(&keys[..out.len()], out);
         if P::SPARSE {

@@ -43,18 +43,25 @@ impl<const D: usize> Finest<D> {
         key
     }
 
-    /// The key of the position across `face` from the corner of `square`, `depth` positions away if
-    /// the face is a lower one. At a wall it is the corner's own key, which finds the cell itself.
+    /// The coordinate across `face` from the corner of `square`, `depth` positions away if the face
+    /// is a lower one. At a wall it is the corner's own, which finds the cell itself.
     #[inline(always)]
-    fn across(&self, square: Square<D>, face: usize, depth: u32) -> u64 {
-        let (axis, mut position) = (face / 2, square.corner);
-        let (own, extent) = (position[axis], self.extent[axis]);
+    pub fn coord_across(&self, square: Square<D>, face: usize, depth: u32) -> u32 {
+        let axis = face / 2;
+        let (own, extent) = (square.corner[axis], self.extent[axis]);
         let (next, wrapped) = match face % 2 {
             0 => (own.wrapping_sub(depth), extent.wrapping_sub(depth)),
             _ => (own + square.size, 0),
         };
         let outside = if self.periodic[axis] { wrapped } else { own };
-        position[axis] = if next < extent { next } else { outside };
+        if next < extent { next } else { outside }
+    }
+
+    /// The key of the position at [`coord_across`](Self::coord_across).
+    #[inline(always)]
+    fn across(&self, square: Square<D>, face: usize, depth: u32) -> u64 {
+        let mut position = square.corner;
+        position[face / 2] = self.coord_across(square, face, depth);
         self.key(position)
     }
 }

@@ -28,7 +28,7 @@ impl DeviceFinder {
     /// Fails if the method or its table has no device side, or as [`Finder::new`](crate::Finder::new).
     pub fn new(device: &Device, method: &Method, options: Options) -> Result<Self> {
         options.validate(method)?;
-        if matches!(method.pattern(), Pattern::Brute | Pattern::KdTree)
+        if !method.pattern().has_device_side()
             || method.table().is_some_and(|kind| !options.factory.has_device_side(kind))
         {
             return Err(method.unsupported("runs only on the host"));

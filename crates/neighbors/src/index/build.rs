@@ -148,32 +148,35 @@ impl<const D: usize> Pool<'_, D> {
             let len = rows.len().min(BATCH);
             let cells = Columns::new(mesh, rows.start, len);
             if self.homes.dense {
-                for n in 0..len {
-                    homes[n] = self.homes.dense_home(Place::of(cells.get(n)));
-                    slots[n] = slot_of(cells.get(n).coords) as u32;
-                }
-                for n in 0..len {
-                    let mut tile = self.directory[homes[n] as usize].load(Acquire) as usize;
-                    if tile == 0 {
-                        tile = self.claim(Place::of(cells.get(n)), homes[n] as usize, claims)?;
-                    }
-                    addresses[n] = tile * SLOTS + slots[n] as usize;
-                    prefetch(self.slots.as_ptr().wrapping_add(addresses[n]));
-                }
+                cells.for_each::<BATCH>(
+                    #[inline(always)]
+                    |n, cell| {
+                        homes[n] = self.homes.dense_home(Place::of(cell));
+                        slots[n] = slot_of(cell.coords) as u32;
+                    },
+                );
             } else {
-                for n in 0..len {
-                    homes[n] = self.homes.hashed_home(Place::of(cells.get(n)));
-                    keys[n] = self.format.pack(Place::of(cells.get(n)));
-                    slots[n] = slot_of(cells.get(n).coords) as u32;
+                cells.for_each::<BATCH>(
+                    #[inline(always)]
+                    |n, cell| {
+                        homes[n] = self.homes.hashed_home(Place::of(cell));
+                        keys[n] = self.format.pack(Place::of(cell));
+                        slots[n] = slot_of(cell.coords) as u32;
+                    },
+                );
+            }
+            for n in 0..len {
+                let mut tile = self.directory[homes[n] as usize].load(Acquire) as usize;
+                let found = if self.homes.dense {
+                    tile != 0
+                } else {
+                    self.keys[tile].load(Relaxed) == keys[n]
+                };
+                if !found {
+                    tile = self.claim(Place::of(cells.get(n)), homes[n] as usize, claims)?;
                 }
-                for n in 0..len {
-                    let mut tile = self.directory[homes[n] as usize].load(Acquire) as usize;
-                    if self.keys[tile].load(Relaxed) != keys[n] {
-                        tile = self.claim(Place::of(cells.get(n)), homes[n] as usize, claims)?;
-                    }
-                    addresses[n] = tile * SLOTS + slots[n] as usize;
-                    prefetch(self.slots.as_ptr().wrapping_add(addresses[n]));
-                }
+                addresses[n] = tile * SLOTS + slots[n] as usize;
+                prefetch(self.slots.as_ptr().wrapping_add(addresses[n]));
             }
             for (row, &address) in rows.zip(&addresses) {
                 self.slots[address].store(row as u32, Relaxed);

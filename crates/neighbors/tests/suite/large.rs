@@ -5,12 +5,8 @@ use hashmesh_mesh::{Cell, Grid, Mesh, MeshView};
 use hashmesh_neighbors::{Contact, Finder, Index, Options, Scratch};
 use rand::RngExt;
 
-use crate::meshes::{Sketch, rng};
+use crate::meshes::{Sketch, on_threads, rng};
 use crate::sides::{indexers, runners};
-
-fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
-    rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(work)
-}
 
 /// The k-d tree gives the table, and the host on one thread the lists.
 fn all_agree<const D: usize>(mesh: MeshView<D>, methods: &[&str]) {

@@ -98,6 +98,10 @@ pub fn rng(seed: u64) -> Xoshiro256PlusPlus {
     Xoshiro256PlusPlus::seed_from_u64(seed)
 }
 
+pub fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(work)
+}
+
 /// Grids from one cell wide to several tiles, refined along chains that often hug a wall or seam.
 fn sketches<const D: usize>(traits: Traits) -> impl Strategy<Value = Sketch<D>> {
     let widest = if D == 2 { 17u32 } else { 5 };

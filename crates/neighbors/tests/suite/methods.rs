@@ -20,7 +20,7 @@ fn right_or_refused<const D: usize>(cases: u32, traits: Traits) {
         assert_eq!(*neighbors(mesh.view()).unwrap(), *expected);
         for runner in &mut runners {
             let allowed = match runner.method.pattern() {
-                Pattern::Fill | Pattern::Perimeter => complete,
+                Pattern::Fill | Pattern::Perimeter | Pattern::Blocks => complete,
                 Pattern::Seven => complete && balanced && D == 2,
                 Pattern::Corner => complete && balanced,
                 _ => true,
@@ -37,12 +37,14 @@ fn right_or_refused<const D: usize>(cases: u32, traits: Traits) {
 #[test]
 fn in_2d_every_method_is_right_or_refuses() {
     right_or_refused::<2>(30, Traits { max_level: 4, balanced: true, holes: false });
+    right_or_refused::<2>(10, Traits { max_level: 4, balanced: false, holes: false });
     right_or_refused::<2>(20, Traits { max_level: 4, balanced: false, holes: true });
 }
 
 #[test]
 fn in_3d_every_method_is_right_or_refuses() {
     right_or_refused::<3>(20, Traits { max_level: 3, balanced: true, holes: false });
+    right_or_refused::<3>(10, Traits { max_level: 3, balanced: false, holes: false });
     right_or_refused::<3>(15, Traits { max_level: 3, balanced: false, holes: true });
 }
 
@@ -90,7 +92,7 @@ fn bad_names_and_arguments_say_what_is_wrong() {
     assert_eq!(error.to_string(), "the output has 7 elements, but needs 8");
 
     let Some(device) = hashmesh_device::for_tests() else { return };
-    for name in ["brute", "kdtree", "corner/hashbrown"] {
+    for name in ["brute", "kdtree", "blocks", "tree", "corner/hashbrown"] {
         let error =
             DeviceFinder::new(&device, &name.parse().unwrap(), Options::default()).err().unwrap();
         assert_eq!(error.to_string(), format!("{name} runs only on the host"));

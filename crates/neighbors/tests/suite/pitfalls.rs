@@ -123,7 +123,7 @@ fn reused_scratch_gives_no_stale_cells() {
                 oracle::table(mesh.view(), &oracle::contacts(mesh.view(), Contact::Faces));
             match runner.table(mesh.view()) {
                 Ok(table) => assert_eq!(table, expected, "{}", runner.name),
-                Err(_) => assert!(may_refuse && runner.method.pattern().takes_table()),
+                Err(_) => assert!(may_refuse && runner.method.pattern().needs_complete()),
             }
         }
     }

@@ -59,7 +59,7 @@ fn every_method_gives_the_answers_of_clamr() {
 fn auto_equals_corner_on_a_million_cells_from_clamr() {
     for stem in meshes_with("_big.toml") {
         let mesh = read::<2>(&stem.with_file_name("clamr_big"));
-        let mut runners = runners(&["corner/proth", "auto"], &Options::default());
+        let mut runners = runners(&["corner/proth", "tree", "auto"], &Options::default());
         let tables: Vec<_> =
             runners.iter_mut().map(|runner| runner.table(mesh.view()).unwrap()).collect();
         assert!(tables.iter().all(|table| *table == tables[0]));

@@ -4,11 +4,11 @@ use hashmesh_device::Device;
 use hashmesh_mesh::MeshView;
 use hashmesh_neighbors::{
     Contact, DeviceFinder, DeviceIndex, DeviceMesh, DeviceScratch, Domain, Face, Finder, Index,
-    Method, Options, Report, Result, Scratch,
+    Method, Options, Pattern, Report, Result, Scratch,
 };
 
 /// Results start as this, so that an entry that was never written shows.
-const POISON: u32 = 0xdead_beef;
+pub const POISON: u32 = 0xdead_beef;
 
 /// One side's index memory, which a test reuses from mesh to mesh.
 pub enum Indexer {
@@ -139,7 +139,7 @@ pub fn runners(names: &[impl AsRef<str>], options: &Options) -> Vec<Runner> {
             })
         };
         add("host", AnyFinder::Host(Finder::new(&method, options.clone()).unwrap().into()));
-        let host_only = ["brute", "kdtree"].contains(&name) || name.ends_with("/hashbrown");
+        let host_only = !method.pattern().has_device_side() || name.ends_with("/hashbrown");
         if let Some(device) = device.clone().filter(|_| !host_only) {
             let finder = DeviceFinder::new(&device, &method, options.clone()).unwrap();
             add("device", AnyFinder::Device(device, finder.into()));
@@ -148,9 +148,9 @@ pub fn runners(names: &[impl AsRef<str>], options: &Options) -> Vec<Runner> {
     runners
 }
 
-/// Every pattern with every table.
+/// Every pattern with every table, but for `tree`, which needs an order.
 pub fn all_methods() -> Vec<String> {
-    let mut names = ["brute", "kdtree", "tiles", "auto"].map(String::from).to_vec();
+    let mut names = ["brute", "kdtree", "blocks", "tiles", "auto"].map(String::from).to_vec();
     for pattern in ["fill", "perimeter", "seven", "corner"] {
         names.push(pattern.to_owned());
         names.extend(Options::default().factory.names().map(|kind| format!("{pattern}/{kind}")));
@@ -165,6 +165,11 @@ impl Runner {
             AnyFinder::Host(finder) => {
                 let checked = finder.check(mesh)?;
                 finder.find(&checked, &mut table)?;
+                if self.method.pattern() == Pattern::Auto {
+                    let mut at_once = vec![POISON; table.len()];
+                    finder.check_and_find(mesh, &mut at_once).unwrap();
+                    assert!(at_once == table, "check_and_find differs from find");
+                }
             }
             AnyFinder::Device(device, finder) => {
                 let (mesh, mut out) = (DeviceMesh::upload(device, mesh)?, device.upload(&table)?);

@@ -1,0 +1,227 @@
+//! Hands neighbours down the tree, and writes the table.
+//!
+//! A position's *link* across a face is what the slot beside it holds, or the coarser cell that lies
+//! there. A cell whose link is a node has finer neighbours, and takes the first of them.
+
+use std::ops::Range;
+
+use fearless_simd::{Level, dispatch, prelude::*, u32x4, u32x8};
+use hashmesh_memory::prefetch;
+use hashmesh_mesh::Cell;
+
+use super::{NODE, SECTION, Tree, child_number};
+use crate::complete::push_lanes;
+use crate::direction::{ancestor, face_direction};
+use crate::parallel::{self, batches};
+
+/// Coarse cells are read in groups of this many rows, if the group has any.
+const ROOT_GROUP: usize = 64;
+
+/// One entry for each face, by axis and side.
+type Links<const D: usize> = [[u32; 2]; D];
+
+/// The links of each child of one node, which fill the first lanes of a vector.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Family<const D: usize>([u32; 64]);
+
+impl<const D: usize> Family<D> {
+    #[inline(always)]
+    fn of(&self, child: u32) -> &Links<D> {
+        &self.0[(child as usize % (1 << D)) << D..].as_chunks().0.as_chunks().0[0]
+    }
+}
+
+pub fn link<const D: usize>(tree: Tree<D>, out: &mut [u32]) {
+    let (workers, simd) = (parallel::workers_for(tree.mesh.len()), Level::new());
+    parallel::map_pieces(out.chunks_mut(2 * D * SECTION).enumerate(), workers, |(section, out)| {
+        let rows = section * SECTION..section * SECTION + out.len() / (2 * D);
+        dispatch!(simd, simd => {
+            tree.read_coarse_cells(rows.clone(), out);
+            if const { D == 2 } {
+                tree.hand_down::<_, u32x4<_>>(simd, section, rows.clone(), out);
+            } else {
+                tree.hand_down::<_, u32x8<_>>(simd, section, rows.clone(), out);
+            }
+            tree.descend(simd, rows.start, out);
+        });
+    });
+}
+
+impl<const D: usize> Tree<'_, D> {
+    /// Writes the links of the cells on level 0, and may write anything to the other rows.
+    #[inline(always)]
+    fn read_coarse_cells(self, rows: Range<usize>, out: &mut [u32]) {
+        for (rows, out) in batches(rows, ROOT_GROUP).zip(out.chunks_mut(2 * D * ROOT_GROUP)) {
+            if self.mesh.levels()[rows.clone()].iter().fold(NODE, |least, &level| least.min(level))
+                == 0
+            {
+                self.order.roots.read(self.slots, self.mesh, rows, out);
+            }
+        }
+    }
+
+    /// Writes the links of the other cells. `V` has a lane for each child of a node.
+    #[inline(always)]
+    fn hand_down<S: Simd, V: SimdInt<S, Element = u32>>(
+        self,
+        simd: S,
+        section: usize,
+        rows: Range<usize>,
+        out: &mut [u32],
+    ) {
+        let out = out.as_chunks_mut::<2>().0.as_chunks_mut::<D>().0;
+        let Some(&last_links) = out.last() else { return };
+        // For each level, the family of the latest node there.
+        let mut families = [Family([0; 64]); 32];
+
+        let first = self.mesh.cell(rows.start);
+        let root = ancestor(first, first.level);
+        let mut entry = self.slots[self.order.roots.key(root.coords) as usize];
+        let mut links = self.root_links(root);
+        for (level, family) in (0..first.level).zip(&mut families) {
+            let address = (entry ^ NODE) as usize;
+            self.visit::<S, V>(simd, address, links, family, rows.start, out);
+            let child = child_number(ancestor(first, first.level - level - 1));
+            (entry, links) = (self.slots[address + child as usize], *family.of(child));
+        }
+
+        let nodes = self.order.opened[section]..self.order.opened[section + 1];
+        let addresses = (self.order.address(nodes.start)..).step_by(1 << D);
+        let mut ahead = out.as_ptr().wrapping_add(128);
+        for (address, &label) in addresses.zip(&self.labels[nodes]) {
+            // Each node adds all but one of its children to the cells.
+            ahead = ahead.wrapping_add(V::LEN - 1);
+            (0..2 * D - 3).for_each(|line| prefetch(ahead.wrapping_byte_add(64 * line)));
+            prefetch(self.slots.as_ptr().wrapping_add(address + SECTION));
+            let (level, links) = if label < NODE {
+                let level = label as usize >> D;
+                (level, *families[level.wrapping_sub(1) % 32].of(label))
+            } else {
+                let cell = self.mesh.cell((label ^ NODE) as usize);
+                (0, self.root_links(ancestor(cell, cell.level)))
+            };
+            self.visit::<S, V>(simd, address, links, &mut families[level % 32], rows.start, out);
+        }
+
+        let last = self.mesh.cell(rows.end - 1);
+        out[out.len() - 1] = match last.level.checked_sub(1) {
+            Some(level) => *families[level as usize].of(child_number(last)),
+            None => last_links,
+        };
+    }
+
+    #[inline(always)]
+    fn root_links(self, root: Cell<D>) -> Links<D> {
+        let mut links = [[NODE | self.order.wall() as u32; 2]; D];
+        for (face, link) in links.as_flattened_mut().iter_mut().enumerate() {
+            if let Some(next) = self.mesh.grid().step(root, face_direction(face)) {
+                *link = self.slots[self.order.roots.key(next.coords) as usize];
+            }
+        }
+        links
+    }
+
+    /// Finds the family of the node at `address`, and writes its cells' rows. To spare a branch,
+    /// children that are not among those rows are written to the last.
+    #[inline(always)]
+    fn visit<S: Simd, V: SimdInt<S, Element = u32>>(
+        self,
+        simd: S,
+        address: usize,
+        links: Links<D>,
+        family: &mut Family<D>,
+        first_row: usize,
+        out: &mut [Links<D>],
+    ) {
+        let children = &self.slots[address..address + V::LEN];
+        let own = V::from_slice(simd, children);
+        let mut vectors = [own; 8];
+        vectors[0] = self.across::<S, V, 0>(simd, own, links);
+        vectors[1] = self.across::<S, V, 1>(simd, own, links);
+        vectors[2] = self.across::<S, V, 2>(simd, own, links);
+        vectors[3] = self.across::<S, V, 3>(simd, own, links);
+        if D == 3 {
+            vectors[4] = self.across::<S, V, 4>(simd, own, links);
+            vectors[5] = self.across::<S, V, 5>(simd, own, links);
+        }
+        // Perfect shuffles turn a vector for each face into one for each child.
+        for _ in 0..D {
+            let faces = vectors;
+            for n in 0..V::LEN / 2 {
+                (vectors[2 * n], vectors[2 * n + 1]) = faces[n].interleave(faces[n + V::LEN / 2]);
+            }
+        }
+        for child in 0..V::LEN {
+            vectors[child].store_slice(&mut family.0[child << D..][..V::LEN]);
+            let row = (children[child] as usize).wrapping_sub(first_row).min(out.len() - 1);
+            out[row].as_flattened_mut().copy_from_slice(&vectors[child].as_slice()[..2 * D]);
+        }
+    }
+
+    #[inline(always)]
+    fn across<S: Simd, V: SimdInt<S, Element = u32>, const FACE: usize>(
+        self,
+        simd: S,
+        own: V,
+        links: Links<D>,
+    ) -> V {
+        let (axis, side) = (FACE / 2 % D, FACE % 2);
+        let link = V::splat(simd, links[axis][side]);
+        let address = links[axis][side].saturating_sub(NODE) as usize;
+        let beside = link
+            .simd_ge(NODE)
+            .select(V::from_slice(simd, &self.slots[address..address + V::LEN]), link);
+        let (own, beside) = (own.as_slice(), beside.as_slice());
+        V::from_fn(
+            simd,
+            #[inline(always)]
+            |child| {
+                if child >> axis & 1 == side {
+                    beside[child ^ 1 << axis]
+                } else {
+                    own[child ^ 1 << axis]
+                }
+            },
+        )
+    }
+
+    /// Replaces each node in `out` by its first cell on the face, and each wall by the row itself.
+    #[inline(always)]
+    fn descend<S: Simd>(self, simd: S, first_row: usize, out: &mut [u32]) {
+        const BATCH: usize = 1536;
+        let wall = NODE | self.order.wall() as u32;
+        let mut list = [0; BATCH + 16];
+        for entries in batches(0..out.len(), BATCH) {
+            let (mut len, vectors) = (0, out[entries.clone()].chunks_exact(S::u32s::LEN));
+            let tail = entries.end - vectors.remainder().len()..entries.end;
+            for (first, vector) in entries.step_by(S::u32s::LEN).zip(vectors) {
+                push_lanes(
+                    simd,
+                    &mut list,
+                    &mut len,
+                    first,
+                    S::u32s::from_slice(simd, vector).simd_ge(NODE),
+                );
+            }
+            for n in tail {
+                list[len] = n as u32;
+                len += usize::from(out[n] >= NODE);
+            }
+            for n in list[..len].iter().map(|&n| n as usize) {
+                let face = n % (2 * D);
+                let child = (!face & 1) << (face / 2);
+                let mut entry = self.slots[(out[n] ^ NODE) as usize + child];
+                while entry >= NODE {
+                    let row = (first_row + n / (2 * D)) as u32;
+                    entry = if entry == wall {
+                        row
+                    } else {
+                        self.slots[(entry ^ NODE) as usize + child]
+                    };
+                }
+                out[n] = entry;
+            }
+        }
+    }
+}
