@@ -7,7 +7,9 @@ use std::io::{self, BufRead, BufReader, Write};
 use std::process::{Command, ExitCode, ExitStatus, Stdio};
 
 const USAGE: &str = "\
-usage: cargo xtask bench CONFIG [--out DIR]   time and verify the experiments of a TOML file
+usage: cargo xtask bench [CONFIG] [OPTIONS]   time and verify the experiments of a TOML file
+       cargo xtask compare A B [OPTIONS]      show the ratios between two runs
+       cargo xtask report RESULTS [OPTIONS]   rebuild a run's report.html
        cargo xtask test [CARGO TEST ARGS]     run every test, and list what was skipped";
 
 /// Starts the line that a test writes to standard error when it cannot run.
@@ -16,7 +18,7 @@ const SKIP_MARK: &str = "skipped: ";
 fn main() -> ExitCode {
     let mut args = env::args_os().skip(1);
     let outcome = match args.next().unwrap_or_default().to_str() {
-        Some("bench") => bench(args),
+        Some(command @ ("bench" | "compare" | "report")) => hashmesh(command, args),
         Some("test") => test(args),
         Some("help" | "--help" | "-h") => {
             println!("{USAGE}");
@@ -43,8 +45,8 @@ fn cargo(args: &[&str]) -> Command {
     command
 }
 
-fn bench(args: impl Iterator<Item = OsString>) -> io::Result<ExitStatus> {
-    cargo(&["run", "--release", "--package", "hashmesh-cli", "--", "bench"]).args(args).status()
+fn hashmesh(command: &str, args: impl Iterator<Item = OsString>) -> io::Result<ExitStatus> {
+    cargo(&["run", "--release", "--package", "hashmesh-cli", "--", command]).args(args).status()
 }
 
 fn test(args: impl Iterator<Item = OsString>) -> io::Result<ExitStatus> {

@@ -2,11 +2,13 @@
 
 mod bench;
 mod check;
+mod compare;
 mod devices;
 mod generate;
 mod mesh_file;
 mod neigh2d;
 mod neighbors;
+mod report;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -25,8 +27,12 @@ enum Command {
     Generate(generate::Args),
     /// List what methods can run on
     Devices,
-    /// Time and verify the experiments of a TOML file
+    /// Time and verify the experiments of a TOML file, or the built-in sweep
     Bench(bench::Args),
+    /// Show the ratios between two runs, and mark changes larger than the noise
+    Compare(compare::Args),
+    /// Rebuild a run's report.html from its saved results
+    Report(report::Args),
     /// Time methods with neigh2d's flags, and print its table
     Neigh2d(neigh2d::Args),
 }
@@ -39,6 +45,8 @@ fn main() -> ExitCode {
         Command::Generate(args) => args.run(out),
         Command::Devices => devices::run(out),
         Command::Bench(args) => args.run(out),
+        Command::Compare(args) => args.run(out),
+        Command::Report(args) => args.run(out),
         Command::Neigh2d(args) => args.run(out),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };

@@ -48,10 +48,7 @@ impl Args {
         let config = self.config(&meshes, &methods)?;
         let plan = Plan::new(&config, &Factory::default())?;
         let progress = progress_bar(plan.rows())?;
-        let results = plan.run(|_| {
-            progress.inc(1);
-            Ok(())
-        })?;
+        let results = plan.run(|| progress.inc(1))?;
         progress.finish_and_clear();
 
         let headings = methods.iter().map(|name| format!(" \t{},", heading(name))).join("");

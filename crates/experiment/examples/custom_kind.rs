@@ -115,7 +115,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     assert_eq!(table, *neighbors(mesh.view())?);
 
     let config: Config = EXPERIMENT.parse()?;
-    let results = Plan::new(&config, &factory)?.run(|_| Ok(()))?;
+    let results = Plan::new(&config, &factory)?.run(|| ())?;
     println!("{results}");
     assert_eq!(results.failures(), 0);
     Ok(())

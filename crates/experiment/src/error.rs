@@ -1,16 +1,16 @@
 use std::io;
 use std::path::PathBuf;
 
-/// Why a run could not start, or its results could not be saved.
+/// Why a run could not start, or results could not be saved or read.
 ///
 /// A row that cannot run is no error: its [`Status`](crate::Status) says why.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The config is at fault.
+    /// A config or a results file is at fault.
     #[error("{}{}: {cause}", path.display(), line.map_or(String::new(), |n| format!(": line {n}")))]
-    Config {
-        /// The config file.
+    Content {
+        /// The file.
         path: PathBuf,
         /// The line, from 1, if one is to blame.
         line: Option<usize>,
@@ -18,8 +18,22 @@ pub enum Error {
         cause: String,
     },
     /// The folder holds the results of another run.
-    #[error("{} exists, and results are never overwritten: choose another folder", .0.display())]
+    #[error("{} exists, and results are never overwritten unasked", .0.display())]
     EarlierResults(PathBuf),
+    /// Another run is writing to the folder.
+    #[error("{} is in use by another run", .0.display())]
+    InUse(PathBuf),
+    /// New rows would not be comparable with the saved ones.
+    #[error("cannot resume the run in {}: {change}", folder.display())]
+    CannotResume {
+        /// The folder of the saved run.
+        folder: PathBuf,
+        /// What differs.
+        change: String,
+    },
+    /// The plan is too large, or something was asked for that does not exist.
+    #[error("{0}")]
+    Refused(String),
     /// A file or folder could not be read or made.
     #[error("{}: {cause}", path.display())]
     Io {

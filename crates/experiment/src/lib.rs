@@ -1,7 +1,7 @@
 //! Runs the benchmarks that a TOML file describes, and verifies every result.
 //!
-//! A [`Config`] multiplies out into a [`Plan`], whose run gives [`Results`], which a [`Folder`]
-//! saves. The plan takes a [`Factory`], so configs can name your own table kinds.
+//! A [`Config`] multiplies out into a [`Plan`], whose run gives [`Results`] and can save them in a
+//! [`Folder`]. The plan takes a [`Factory`], so configs can name your own table kinds.
 //!
 //! ```
 //! use hashmesh_experiment::{Config, Plan, Status};
@@ -11,7 +11,7 @@
 //!     meshes = { kind = "random", base = 16, levels = [1, 2] }
 //!     methods = ["corner/proth", "auto"]
 //! "#.parse()?;
-//! let results = Plan::new(&config, &Default::default())?.run(|_| Ok(()))?;
+//! let results = Plan::new(&config, &Default::default())?.run(|| ())?;
 //! assert_eq!(results.neighbors.len(), 4);
 //! assert!(results.statuses().all(|status| *status == Status::Ok));
 //! println!("{results}");
@@ -20,18 +20,29 @@
 //!
 //! [`Factory`]: hashmesh_table::Factory
 
+mod compare;
 mod config;
 mod error;
+mod estimate;
+mod filter;
+mod input;
 mod measure;
 mod neighbors;
+mod pivot;
 mod plan;
+mod report;
 mod resources;
 mod results;
+mod row;
 mod status;
 mod tables;
+mod text;
 
+pub use compare::Comparison;
 pub use config::{Config, DeviceName, Threads};
 pub use error::{Error, Result};
+pub use estimate::Estimate;
+pub use filter::Filter;
 pub use neighbors::{Mode, NeighborRow, Order};
 pub use plan::Plan;
 pub use results::{Folder, Machine, Results};

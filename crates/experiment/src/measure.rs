@@ -9,6 +9,37 @@ const MIN_RUNS: usize = 5;
 const MAX_RUNS: usize = 1000;
 /// Quick calls repeat for this long, so that one interruption cannot move the median.
 const MIN_TIME: Duration = Duration::from_millis(40);
+/// Shorter calls are mostly overhead, and say little about larger ones.
+pub(crate) const TELLING_TIME: Duration = Duration::from_millis(10);
+/// Two runs of one row can differ by this much, however steady the calls within each are.
+pub(crate) const LEAST_NOISE: f64 = 0.1;
+
+/// A row's median time for each item, and how far it can be trusted.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Timing {
+    pub(crate) ns: f64,
+    /// The interquartile range over the median, unless there was only one call.
+    pub(crate) spread: Option<f64>,
+}
+
+impl Timing {
+    /// From a row's columns, if they hold a time.
+    pub(crate) fn new(ns: Option<f64>, spread: Option<f64>, runs: Option<usize>) -> Option<Self> {
+        let spread = spread.filter(|_| runs != Some(1));
+        ns.filter(|&ns| ns > 0.0).map(|ns| Self { ns, spread })
+    }
+
+    /// The relative difference that the spreads of two rows can explain.
+    pub(crate) fn noise_beside(self, other: Self) -> Option<f64> {
+        Some(self.spread? + other.spread?)
+    }
+}
+
+pub(crate) fn geometric_mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+    let (sum, count) =
+        values.into_iter().fold((0.0, 0), |(sum, count), value| (sum + value.ln(), count + 1));
+    (count > 0).then(|| (sum / f64::from(count)).exp())
+}
 
 /// The wall-clock time of `work`, and its value.
 pub(crate) fn time<T, E>(work: impl FnOnce() -> Result<T, E>) -> Attempt<(Duration, T)>
@@ -46,6 +77,13 @@ pub(crate) fn repeat<T>(
             return Ok(median(runs));
         }
     }
+}
+
+/// The seconds that [`repeat`] spends on calls that take `seconds` each.
+pub(crate) fn predict_repeat(allowance: Duration, seconds: f64) -> f64 {
+    let unhurried =
+        MIN_TIME.as_secs_f64().clamp(MIN_RUNS as f64 * seconds, MAX_RUNS as f64 * seconds);
+    unhurried.min(allowance.as_secs_f64()).max(seconds)
 }
 
 fn median<T>(mut runs: Vec<(Duration, T)>) -> Median<T> {

@@ -1,7 +1,7 @@
 //! The threads, devices and budgets that rows share.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 #[cfg(feature = "opencl")]
@@ -10,7 +10,7 @@ use hashmesh_table::Factory;
 use rayon::ThreadPool;
 
 use crate::status::Attempt;
-use crate::{Config, DeviceName, Status, Threads};
+use crate::{Config, DeviceName, Status, Threads, measure, text};
 
 /// Where a row runs.
 #[derive(Clone)]
@@ -20,25 +20,46 @@ pub(crate) enum Processor {
     Device(Device),
 }
 
+impl Processor {
+    /// How many host cores it is worth, for a first forecast.
+    pub(crate) fn cores(&self) -> usize {
+        match self {
+            Self::Host(pool) => pool.current_num_threads().min(Threads::default().count()),
+            #[cfg(feature = "opencl")]
+            Self::Device(device) => device.info().compute_units.max(1) as usize,
+        }
+    }
+
+    pub(crate) fn memory(&self) -> u64 {
+        match self {
+            Self::Host(_) => hashmesh_memory::host_bytes(),
+            #[cfg(feature = "opencl")]
+            Self::Device(device) => device.info().memory,
+        }
+    }
+}
+
 pub(crate) struct Resources {
     pub(crate) factory: Factory,
-    pub(crate) time_per_row: Duration,
+    pub(crate) verify_only: bool,
+    time_per_row: Duration,
     memory_budget: Option<u64>,
-    opened: HashMap<(DeviceName, Threads), Attempt<Processor>>,
+    opened: Mutex<HashMap<(DeviceName, Threads), Attempt<Processor>>>,
 }
 
 impl Resources {
     pub(crate) fn new(config: &Config, factory: &Factory) -> Self {
         Self {
             factory: factory.clone(),
+            verify_only: false,
             time_per_row: config.keys.seconds_per_row.0,
             memory_budget: config.keys.memory_budget.map(|bytes| bytes.0),
-            opened: HashMap::new(),
+            opened: Mutex::default(),
         }
     }
 
     /// Starts the threads or opens the device, once for the whole run.
-    pub(crate) fn processor(&mut self, device: DeviceName, threads: Threads) -> Attempt<Processor> {
+    pub(crate) fn processor(&self, device: DeviceName, threads: Threads) -> Attempt<Processor> {
         let open = || {
             #[cfg(feature = "opencl")]
             if let Some(device) = device.open()? {
@@ -50,41 +71,46 @@ impl Resources {
             let refused = |error| Status::Skipped(format!("cannot start the threads: {error}"));
             Ok(Processor::Host(Arc::new(threads.pool().map_err(refused)?)))
         };
-        self.opened.entry((device, threads)).or_insert_with(open).clone()
+        let mut opened = self.opened.lock().unwrap_or_else(PoisonError::into_inner);
+        opened.entry((device, threads)).or_insert_with(open).clone()
+    }
+
+    /// The name, kind and platform of an OpenCL device that opens.
+    pub(crate) fn describe(&self, device: DeviceName) -> Option<String> {
+        let on_device = (device != DeviceName::Host).then_some(device)?;
+        match self.processor(on_device, Threads::default()).ok()? {
+            Processor::Host(_) => None,
+            #[cfg(feature = "opencl")]
+            Processor::Device(device) => {
+                let info = device.info();
+                Some(format!("{} ({}, {})", info.name, info.kind, info.platform))
+            }
+        }
     }
 
     pub(crate) fn host_budget(&self) -> u64 {
         self.memory_budget.unwrap_or_else(hashmesh_memory::default_budget)
     }
 
-    #[cfg(feature = "opencl")]
-    pub(crate) fn device_budget(&self, device: &Device) -> u64 {
-        self.memory_budget.unwrap_or(device.info().memory / 2)
+    pub(crate) fn budget(&self, processor: &Processor) -> u64 {
+        self.memory_budget.unwrap_or(processor.memory() / 2)
+    }
+
+    /// How long a row may repeat a call. With none, it calls once more after the warm-up.
+    pub(crate) fn allowance(&self) -> Duration {
+        if self.verify_only { Duration::ZERO } else { self.time_per_row }
     }
 
     /// Skips a row whose warm-up and one timed call, of `seconds` each, would take too long.
-    pub(crate) fn admit_call(&self, seconds: f64) -> Attempt<()> {
+    /// Otherwise gives the seconds of all its calls.
+    pub(crate) fn admit_call(&self, seconds: f64) -> Attempt<f64> {
         let (predicted, allowed) = (2.0 * seconds, self.time_per_row.as_secs_f64());
         if predicted > allowed {
             return Err(Status::Skipped(format!(
                 "too slow for seconds_per_row = {allowed} (predicted to take {} s)",
-                crate::results::figure(predicted)
+                text::figure(predicted)
             )));
         }
-        Ok(())
-    }
-
-    /// The names of the devices that rows ran on, by the config's word for each.
-    pub(crate) fn device_names(&self) -> impl Iterator<Item = (String, String)> {
-        self.opened.iter().filter_map(|((name, _), processor)| {
-            let described: Option<String> = match processor.as_ref().ok()? {
-                Processor::Host(_) => None,
-                #[cfg(feature = "opencl")]
-                Processor::Device(device) => {
-                    Some(format!("{} ({})", device.info().name, device.info().platform))
-                }
-            };
-            Some((name.to_string(), described?))
-        })
+        Ok(seconds + measure::predict_repeat(self.allowance(), seconds))
     }
 }

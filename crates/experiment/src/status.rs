@@ -1,9 +1,12 @@
 use std::fmt;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize};
+
+use crate::text;
 
 /// How a row ended.
-#[derive(Debug, Clone, PartialEq, Eq, Default)]
+#[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
 pub enum Status {
     /// It was measured, and its result equals an independent one.
     #[default]
@@ -21,6 +24,28 @@ impl Status {
     fn of(error: impl fmt::Display, is_refusal: bool) -> Self {
         (if is_refusal { Self::Skipped } else { Self::Failed })(error.to_string())
     }
+
+    pub(crate) fn over_budget(bytes: impl Into<u128>, budget: u64) -> Self {
+        let budget = text::size(budget);
+        let bytes = bytes.into();
+        Self::Skipped(format!(
+            "over the memory budget (needs {bytes} bytes, and may take {budget})"
+        ))
+    }
+
+    pub(crate) fn reason_to_skip(&self) -> Option<&str> {
+        match self {
+            Self::Skipped(why) => Some(why),
+            _ => None,
+        }
+    }
+
+    /// The text that rows share if they are skipped alike but for a closing remark in brackets.
+    pub(crate) fn gist(&self) -> String {
+        let remarked =
+            self.reason_to_skip().and_then(|why| why.strip_suffix(')')?.rsplit_once(" ("));
+        remarked.map_or_else(|| self.to_string(), |(why, _)| format!("skipped: {why}"))
+    }
 }
 
 impl fmt::Display for Status {
@@ -33,9 +58,22 @@ impl fmt::Display for Status {
     }
 }
 
-impl Serialize for Status {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
+impl From<Status> for String {
+    fn from(status: Status) -> Self {
+        status.to_string()
+    }
+}
+
+impl TryFrom<String> for Status {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        match text.split_once(": ") {
+            None if text == "ok" => Ok(Self::Ok),
+            Some(("skipped", why)) => Ok(Self::Skipped(why.to_owned())),
+            Some(("failed", why)) => Ok(Self::Failed(why.to_owned())),
+            _ => Err(format!("a status is ok, skipped: WHY or failed: WHY, not {text:?}")),
+        }
     }
 }
 
@@ -54,13 +92,21 @@ impl From<hashmesh_mesh::Error> for Status {
 
 impl From<hashmesh_table::Error> for Status {
     fn from(error: hashmesh_table::Error) -> Self {
-        Self::of(&error, error.is_refusal())
+        match error {
+            hashmesh_table::Error::OverBudget { bytes, budget } => Self::over_budget(bytes, budget),
+            error => Self::of(&error, error.is_refusal()),
+        }
     }
 }
 
 impl From<hashmesh_neighbors::Error> for Status {
     fn from(error: hashmesh_neighbors::Error) -> Self {
-        Self::of(&error, error.is_refusal())
+        match error {
+            hashmesh_neighbors::Error::OverBudget { needed, budget, .. } => {
+                Self::over_budget(needed, budget)
+            }
+            error => Self::of(&error, error.is_refusal()),
+        }
     }
 }
 

@@ -55,7 +55,10 @@ fn mistakes_name_their_line_and_the_choices() {
         (mesh("{ kind = 'fronts', base = 0 }"), "line 4: a 0x0 grid"),
         (mesh("{ base = 4 }"), "line 4: a mesh needs a file, or a kind"),
         (mesh("{ file = 'absent.npy' }"), "line 4: absent.npy: "),
-        (mesh(&format!("{{ kind = 'fronts', seed = {seeds}, count = {seeds} }}")), "over 100000"),
+        (
+            mesh(&format!("{{ kind = 'fronts', seed = {seeds}, count = {seeds} }}")),
+            "160,001 rows, over 100,000",
+        ),
     ] {
         let message = rows(&text).unwrap_err().to_string();
         assert!(message.contains(expected), "{text}\ngave: {message}");

@@ -7,7 +7,7 @@ use hashmesh_experiment::{Config, Error, Folder, Plan, Results, Status};
 use hashmesh_table::{Factory, HostStore, Inserted, Kind, OnDuplicate, Spec, Widths, Word};
 
 fn run_with(config: &Config, factory: &Factory) -> Results {
-    Plan::new(config, factory).unwrap().run(|_| Ok(())).unwrap()
+    Plan::new(config, factory).unwrap().run(|| ()).unwrap()
 }
 
 fn run(text: &str) -> Results {
@@ -148,12 +148,12 @@ fn files_are_relative_to_the_config_and_their_names_stay_text() {
     write("=a&b.csv", "i,j,level\n0,0,0\n4,0,2\n");
     write("twice.csv", "i,j,level\n0,0,0\n0,0,0\n");
     write("run.toml", "# <script>\n[[neighbors]]\nmeshes = { file = ['=a&b.csv', 'twice.csv'] }");
-    let results =
-        run_with(&Config::load(root.path().join("run.toml")).unwrap(), &Factory::default());
+    let config = Config::load(root.path().join("run.toml")).unwrap();
+    let plan = Plan::new(&config, &Factory::default()).unwrap();
+    let results = plan.run_into(&Folder::claim(root.path()).unwrap(), || ()).unwrap();
     assert_eq!(results.neighbors[0].verified_by.as_deref(), Some("kdtree"));
     assert!(statuses(&results)[1].starts_with("failed: rows 0 and 1"));
 
-    Folder::claim(root.path()).unwrap().save(&results).unwrap();
     let read = |name| fs::read_to_string(root.path().join(name)).unwrap();
     assert!(read("neighbors.csv").contains("\n'=a&b.csv,2,16.0,given,auto,host,0,warm,,"));
     assert!(read("report.html").contains("=a&amp;b.csv"));
@@ -169,7 +169,7 @@ fn no_folder_is_claimed_twice() {
     let root = tempfile::tempdir().unwrap();
     let [first, second] = [(); 2].map(|()| Folder::dated(root.path()).unwrap());
     assert_ne!(first.path(), second.path());
-    assert!(matches!(Folder::claim(first.path()), Err(Error::EarlierResults(_))));
+    assert!(matches!(Folder::claim(first.path()), Err(Error::InUse(_))));
     fs::write(root.path().join("report.html"), "mine").unwrap();
     assert!(matches!(Folder::claim(root.path()), Err(Error::EarlierResults(_))));
 }

@@ -6,7 +6,7 @@ use hashmesh_table::{Factory, HostStore, Inserted, Kind, OnDuplicate, Spec, Widt
 
 fn run_with(keys: &str, factory: &Factory) -> Result<Results> {
     let config: Config = format!("memory_budget = '100 MB'\n[[tables]]\n{keys}").parse()?;
-    Plan::new(&config, factory)?.run(|_| Ok(()))
+    Plan::new(&config, factory)?.run(|| ())
 }
 
 fn run(keys: &str) -> Result<Results> {
@@ -54,12 +54,10 @@ fn device_tables_are_measured_once_for_any_threads() {
 
 #[test]
 fn the_csv_has_the_promised_columns() {
-    let (results, temporary) = (
-        run("entries = 10\nkey_bits = 64\nstatistics = false").unwrap(),
-        tempfile::tempdir().unwrap(),
-    );
+    let config = "[[tables]]\nentries = 10\nkey_bits = 64\nstatistics = false".parse().unwrap();
+    let (plan, temporary) = (Plan::new(&config, &Factory::default()), tempfile::tempdir().unwrap());
+    let results = plan.unwrap().run_into(&Folder::claim(temporary.path()).unwrap(), || ()).unwrap();
     assert_eq!(results.tables[0].mean_probes, None);
-    Folder::claim(temporary.path()).unwrap().save(&results).unwrap();
     let csv = std::fs::read_to_string(temporary.path().join("tables.csv")).unwrap();
     let lines: Vec<&str> = csv.lines().collect();
     assert!(lines[0].starts_with(
@@ -73,7 +71,7 @@ fn the_csv_has_the_promised_columns() {
 fn what_cannot_run_is_skipped_with_its_reason() {
     for (keys, reason) in [
         ("kinds = 'perfect'\nentries = 10", "needs a key range"),
-        ("kinds = 'sentinel'\nentries = 10_000\npatterns = 'strided'", "over the budget"),
+        ("kinds = 'sentinel'\nentries = 10_000\npatterns = 'strided'", "over the memory budget"),
         ("entries = 9_000_000_000_000_000_000", "the keys need"),
         ("entries = 1000\nloads = 1e-300", "more than this kind can address"),
         ("kinds = 'linear'\nentries = 2_500_000\nloads = 1\nthreads = 1", "predicted to take"),

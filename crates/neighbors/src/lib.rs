@@ -48,6 +48,7 @@ mod report;
 
 pub use adjacency::{Adjacency, Face};
 pub use checked::{CheckedMesh, Facts};
+pub use classic::patterns::distinct_keys;
 #[cfg(feature = "opencl")]
 pub use device::{
     CheckedDeviceMesh, DeviceAdjacency, DeviceFinder, DeviceIndex, DeviceMesh, DeviceScratch,

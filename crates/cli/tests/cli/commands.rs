@@ -1,13 +1,4 @@
-use crate::{Workspace, devices};
-
-/// Two coarse cells side by side, the right one split in four.
-const MESH: &str = "i,j,level\n0,0,0\n2,0,1\n3,0,1\n2,1,1\n3,1,1\n";
-
-fn with_mesh() -> Workspace {
-    let space = Workspace::new();
-    space.write("mesh.csv", MESH);
-    space
-}
+use crate::{MESH, Workspace, devices, with_mesh};
 
 #[test]
 fn every_way_to_name_a_method_writes_the_same_table() {
@@ -92,27 +83,4 @@ fn devices_lists_the_host_and_what_opencl_offers() {
     let listing = Workspace::new().ok("devices");
     let opencl = if devices().contains(&"opencl") { "\nopencl:0: " } else { "install" };
     assert!(listing.starts_with("host: ") && listing.contains(opencl), "{listing}");
-}
-
-#[test]
-fn bench_saves_its_rows_and_fails_with_any_of_them() {
-    let space = with_mesh();
-    space.write("good.toml", "[[neighbors]]\nmeshes = { file = 'mesh.csv' }\nmethods = 'hlc1'");
-    assert!(space.ok("bench good.toml").contains("Saved in results"));
-    assert!(space.ok("bench good.toml --out run").contains("1 verified"));
-    let text = space.read("run/neighbors.csv");
-    let row = csv::Reader::from_reader(text.as_bytes()).deserialize().next().unwrap();
-    let row: std::collections::HashMap<String, String> = row.unwrap();
-    let words = ["mesh", "cells", "order", "method", "device", "threads", "mode", "load", "status"];
-    let expected = ["mesh.csv", "5", "given", "hlc1", "host", "0", "warm", "", "ok"];
-    assert_eq!(words.map(|column| &row[column]), expected);
-    for column in ["compression", "ns_per_cell", "check_ns_per_cell", "scratch_bytes"] {
-        assert!(row[column].parse::<f64>().unwrap() > 0.0, "{column}");
-    }
-    space.fails("bench good.toml --out run", "never overwritten");
-    assert_eq!(space.read("run/neighbors.csv"), text);
-
-    space.write("mesh.csv", "i,j,level\n0,0\n");
-    space.fails("bench good.toml --out broken", "1 of the rows failed");
-    assert!(space.read("broken/neighbors.csv").contains("failed: mesh.csv: line 2"));
 }

@@ -1,13 +1,19 @@
 //! The `hashmesh` command, run as a user runs it.
 
+mod bench;
 mod commands;
 mod neigh2d;
 mod reference_meshes;
+mod resume;
 
+use std::collections::HashMap;
 use std::fs;
 use std::process::{Command, Output};
 
 use tempfile::TempDir;
+
+/// Two coarse cells side by side, the right one split in four.
+const MESH: &str = "i,j,level\n0,0,0\n2,0,1\n3,0,1\n2,1,1\n3,1,1\n";
 
 /// An empty folder to run commands in.
 struct Workspace(TempDir);
@@ -25,9 +31,24 @@ impl Workspace {
         fs::read_to_string(self.0.path().join(name)).unwrap()
     }
 
-    fn run(&self, args: &str) -> Output {
+    fn has(&self, name: &str) -> bool {
+        self.0.path().join(name).exists()
+    }
+
+    /// The lines of a CSV file, by column.
+    fn rows(&self, name: &str) -> Vec<HashMap<String, String>> {
+        let mut reader = csv::Reader::from_path(self.0.path().join(name)).unwrap();
+        reader.deserialize().map(Result::unwrap).collect()
+    }
+
+    fn command(&self, args: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_hashmesh"));
-        command.args(args.split_whitespace()).current_dir(&self.0).output().unwrap()
+        command.args(args.split_whitespace()).current_dir(&self.0);
+        command
+    }
+
+    fn run(&self, args: &str) -> Output {
+        self.command(args).output().unwrap()
     }
 
     /// The standard output of a command that must succeed.
@@ -46,6 +67,12 @@ impl Workspace {
         assert!(matches!(output.status.code(), Some(1 | 2)), "{args}: {}", output.status);
         assert!(message.contains(cause), "{args}: {message}");
     }
+}
+
+fn with_mesh() -> Workspace {
+    let space = Workspace::new();
+    space.write("mesh.csv", MESH);
+    space
 }
 
 /// The host, and OpenCL if there is any.

@@ -35,6 +35,13 @@ impl<T> Deref for List<T> {
 #[derive(Debug)]
 pub(crate) struct SpannedList<T>(Vec<Spanned<T>>);
 
+impl<T> SpannedList<T> {
+    /// A default, which has no place in the file.
+    pub(crate) fn of(value: T) -> Self {
+        Self(vec![Spanned::new(0..0, value)])
+    }
+}
+
 impl<T> Deref for SpannedList<T> {
     type Target = [Spanned<T>];
 

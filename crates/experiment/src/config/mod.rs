@@ -9,11 +9,15 @@ use std::str::FromStr;
 
 pub(crate) use list::{List, SpannedList};
 use serde::Deserialize;
+use toml::Spanned;
 pub(crate) use values::Load;
 use values::{Bytes, Seconds};
 pub use values::{DeviceName, Threads};
 
-use crate::{Error, Result, neighbors, tables};
+use crate::{Error, Result, input, neighbors, tables};
+
+/// A larger file is something else, such as a mesh.
+const MAX_BYTES: u64 = 4 << 20;
 
 /// A parsed experiment file.
 #[derive(Debug)]
@@ -28,6 +32,7 @@ pub struct Config {
 pub(crate) struct Keys {
     pub(crate) memory_budget: Option<Bytes>,
     pub(crate) seconds_per_row: Seconds,
+    pub(crate) baseline: Option<Spanned<String>>,
     pub(crate) neighbors: Vec<neighbors::Section>,
     pub(crate) tables: Vec<tables::Section>,
 }
@@ -36,16 +41,22 @@ impl Config {
     /// Reads a file. Paths in it are relative to its folder.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let bytes = std::fs::read(path).map_err(Error::io(path))?;
-        Self::parse(&encoding_rs::UTF_8.decode(&bytes).0, path)
+        Self::parse(&input::read_text(path, MAX_BYTES)?, path)
     }
 
-    fn parse(text: &str, path: &Path) -> Result<Self> {
+    /// Reads a text as if it were the file at `path`.
+    pub fn parse(text: &str, path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
         let empty = Self { path: path.to_owned(), text: text.to_owned(), keys: Keys::default() };
         match toml::from_str(text) {
             Ok(keys) => Ok(Self { keys, ..empty }),
             Err(error) => Err(empty.error(error.span(), error.message())),
         }
+    }
+
+    /// The file's name without its folder, which a shared report should not give away.
+    pub(crate) fn name(&self) -> String {
+        self.path.file_name().unwrap_or_default().display().to_string()
     }
 
     pub(crate) fn folder(&self) -> &Path {
@@ -56,7 +67,7 @@ impl Config {
     pub(crate) fn error(&self, span: Option<Range<usize>>, cause: impl ToString) -> Error {
         let breaks_before = |end| self.text.bytes().take(end).filter(|&byte| byte == b'\n').count();
         let line = span.map(|span| 1 + breaks_before(span.start));
-        Error::Config { path: self.path.clone(), line, cause: cause.to_string() }
+        Error::Content { path: self.path.clone(), line, cause: cause.to_string() }
     }
 }
 
@@ -65,6 +76,6 @@ impl FromStr for Config {
 
     /// Reads a text. Paths in it are relative to the current folder.
     fn from_str(text: &str) -> Result<Self> {
-        Self::parse(text, Path::new("config"))
+        Self::parse(text, "config")
     }
 }

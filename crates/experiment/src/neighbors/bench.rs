@@ -41,21 +41,22 @@ impl<'a, const D: usize> Bench<'a, D> {
         &mut self,
         case: &Case,
         row: &NeighborRow,
-        resources: &mut Resources,
+        resources: &Resources,
     ) -> Attempt<NeighborRow> {
         let processor = resources.processor(case.device, case.threads)?;
         // Made first, so that it has all cores and its memory counts against the scratch.
         self.references.independent_of(&case.method.method, &self.mesh)?;
-        match processor {
+        let cores = processor.cores();
+        match &processor {
             Processor::Host(pool) => pool.install(|| {
                 let subject = HostSubject::new(self.mesh, self.references.spare_budget())?;
-                self.measure_on(subject, case, row, resources)
+                self.measure_on(subject, cores, case, row, resources)
             }),
             #[cfg(feature = "opencl")]
             Processor::Device(device) => {
-                let budget = resources.device_budget(&device);
-                let cells = super::device::Uploaded::new(&device, self.mesh.view(), budget)?;
-                self.measure_on(cells.subject()?, case, row, resources)
+                let budget = resources.budget(&processor);
+                let cells = super::device::Uploaded::new(device, self.mesh.view(), budget)?;
+                self.measure_on(cells.subject()?, cores, case, row, resources)
             }
         }
     }
@@ -63,37 +64,38 @@ impl<'a, const D: usize> Bench<'a, D> {
     fn measure_on(
         &mut self,
         mut subject: impl Subject,
+        cores: usize,
         case: &Case,
         row: &NeighborRow,
         resources: &Resources,
     ) -> Attempt<NeighborRow> {
         let (method, budget) = (&case.method.method, subject.scratch_budget());
-        let load = case.load.unwrap_or(Options::default().load);
-        let options =
-            Options { factory: resources.factory.clone(), load, memory_budget: Some(budget) };
+        let options = Options { memory_budget: Some(budget), ..case.options(&resources.factory) };
         let mut caller = Caller::new(&subject, method, options, case.mode)?;
-        let work = forecast::work(case, &resources.factory, D, &self.mesh.facts());
-        resources.admit_call(self.forecast.seconds(case, row.order, work, subject.cores()))?;
+        let work = forecast::work(case, &resources.factory, &self.mesh);
+        resources.admit_call(self.forecast.seconds(case, row.order, work, cores))?;
 
         let reference = self.references.independent_of(method, &self.mesh)?;
         let (first, profile) = caller.find(&mut subject)?;
         subject.inspect(|table| reference.verify(table))?;
         // The index does not know its size beforehand.
         if profile.scratch_bytes as u64 > budget {
-            let bytes = profile.scratch_bytes;
-            return Err(Status::Skipped(format!(
-                "{method} needs {bytes} bytes of scratch memory, but the budget is {budget}"
-            )));
+            return Err(Status::over_budget(profile.scratch_bytes as u64, budget));
         }
         subject.spoil_output()?;
-        let allowance = resources.time_per_row.saturating_sub(first);
+        let allowance = resources.allowance().saturating_sub(first);
         let median = measure::repeat(allowance, || caller.find(&mut subject))?;
         subject.inspect(|table| reference.verify(table))?;
-        let verified_by = Some(reference.method);
+        let (scratch_bytes, verified_by) =
+            (Some(median.value.scratch_bytes), Some(reference.method));
+        let verified = NeighborRow { scratch_bytes, verified_by, ..row.clone() };
         drop(caller);
         self.forecast.learn(case, row.order, work, median.time);
+        if resources.verify_only {
+            return Ok(verified);
+        }
 
-        let baseline = self.baseline(&mut subject, case, resources.time_per_row)?;
+        let baseline = self.baseline(&mut subject, case, resources.allowance())?;
         let per_cell = |time| Some(ns_per(time, self.mesh.view().len()));
         let (profile, setup) = (median.value, subject.setup());
         let compile = setup
@@ -110,9 +112,7 @@ impl<'a, const D: usize> Bench<'a, D> {
             runs: Some(median.runs),
             upload_ns_per_cell: setup.and_then(|setup| per_cell(setup.upload)),
             compile_ms: compile.map(|time| rounded(time.as_secs_f64() * 1e3)),
-            scratch_bytes: Some(profile.scratch_bytes),
-            verified_by,
-            ..row.clone()
+            ..verified
         })
     }
 

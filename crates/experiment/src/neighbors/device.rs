@@ -8,6 +8,7 @@ use hashmesh_neighbors::{
 };
 
 use super::subject::{Setup, Subject};
+use super::{cell_bytes, table_bytes};
 use crate::status::Attempt;
 use crate::{Status, measure};
 
@@ -21,12 +22,9 @@ pub(super) struct Uploaded<const D: usize> {
 impl<const D: usize> Uploaded<D> {
     /// `budget` covers the cells, the output and the scratch.
     pub(super) fn new(device: &Device, view: MeshView<D>, budget: u64) -> Attempt<Self> {
-        let arrays = (view.len() * (D + 1 + 2 * D) * size_of::<u32>()) as u64;
-        let scratch_budget = budget.checked_sub(arrays).ok_or_else(|| {
-            Status::Skipped(format!(
-                "cells and output need {arrays} bytes, over the memory budget of {budget}"
-            ))
-        })?;
+        let arrays = cell_bytes(view) + table_bytes(view);
+        let scratch_budget =
+            budget.checked_sub(arrays).ok_or_else(|| Status::over_budget(arrays, budget))?;
         let (time, cells) = measure::time(|| -> Attempt<_> {
             let cells = DeviceMesh::upload(device, view)?;
             device.finish()?;
@@ -102,10 +100,6 @@ impl<const D: usize> Subject for DeviceSubject<'_, D> {
 
     fn scratch_budget(&self) -> u64 {
         self.uploaded.scratch_budget
-    }
-
-    fn cores(&self) -> usize {
-        self.mesh.cells().device().info().compute_units.max(1) as usize
     }
 
     fn setup(&self) -> Option<Setup> {

@@ -3,14 +3,12 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use hashmesh_neighbors::{Facts, Pattern};
+use hashmesh_neighbors::{CheckedMesh, Pattern, distinct_keys};
 use hashmesh_table::{Factory, Spec};
 
 use super::Order;
 use super::plan::{Case, CaseKey};
-
-/// Shorter calls are mostly overhead, and say little about larger meshes.
-const TELLING_TIME: Duration = Duration::from_millis(10);
+use crate::measure::TELLING_TIME;
 
 /// The seconds per unit of work that each case last showed.
 #[derive(Default)]
@@ -30,29 +28,19 @@ impl Forecast {
 }
 
 /// What one call has to do, in rough nanoseconds of one core.
-pub(super) fn work(case: &Case, factory: &Factory, dim: usize, facts: &Facts) -> f64 {
-    let method = &case.method.method;
-    let counts = facts.cells_per_level.map(f64::from);
-    let finest = counts.iter().rposition(|&cells| cells > 0.0).unwrap_or(0);
-    // Sums a function of a cell's width in finest positions.
-    let over_cells = |of_width: &dyn Fn(f64) -> f64| -> f64 {
-        (0..=finest).map(|level| counts[level] * of_width(((finest - level) as f64).exp2())).sum()
-    };
-    let volume = |width: f64| width.max(0.0).powi(dim as i32);
-    let (cells, positions) = (over_cells(&|_| 1.0), over_cells(&volume));
-    let reads = cells * 2.0 * dim as f64;
+pub(super) fn work<const D: usize>(case: &Case, factory: &Factory, mesh: &CheckedMesh<D>) -> f64 {
+    let (method, cells) = (&case.method.method, mesh.view().len() as f64);
+    let keys = |pattern| distinct_keys(pattern, D, &mesh.facts()) as f64;
+    let reads = cells * 2.0 * D as f64;
     let writes = match method.pattern() {
         Pattern::Brute => return cells * cells,
         Pattern::KdTree => return 20.0 * reads * cells.max(2.0).log2(),
-        Pattern::Fill => positions,
-        Pattern::Perimeter => over_cells(&|width| volume(width) - volume(width - 2.0)),
-        Pattern::Seven => over_cells(&|width| volume(width).min(7.0)),
-        Pattern::Corner => cells,
+        pattern if pattern.takes_table() => keys(pattern),
         _ => return 2.0 * reads,
     };
     let needs_no_key_range = |kind| factory.host_bytes::<u64, u32>(kind, &Spec::new(1)).is_ok();
     match method.table().is_some_and(needs_no_key_range) {
         true => 10.0 * (writes + reads),
-        false => 0.5 * (writes + positions) + 2.0 * reads,
+        false => 0.5 * (writes + keys(Pattern::Fill)) + 2.0 * reads,
     }
 }

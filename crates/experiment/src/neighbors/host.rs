@@ -69,10 +69,6 @@ impl<const D: usize> Subject for HostSubject<'_, D> {
         self.scratch_budget
     }
 
-    fn cores(&self) -> usize {
-        rayon::current_num_threads()
-    }
-
     fn setup(&self) -> Option<Setup> {
         None
     }

@@ -10,6 +10,7 @@ use serde::Deserialize;
 
 use crate::config::List;
 use crate::status::Attempt;
+use crate::{Status, input};
 
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -45,7 +46,7 @@ pub(super) struct Source {
 #[derive(Debug, Clone, PartialEq)]
 enum Origin {
     Generated { generator: Generator, dim: usize },
-    File { path: PathBuf, options: GridOptions },
+    File { path: PathBuf, options: GridOptions, checksum: u32 },
 }
 
 impl MeshEntry {
@@ -139,7 +140,8 @@ impl MeshEntry {
 
     fn file(&self, name: &str, folder: &Path) -> Result<Source, String> {
         let path = folder.join(name);
-        path.metadata().map_err(|error| format!("{}: {error}", path.display()))?;
+        let checksum =
+            input::checksum(&path).map_err(|error| format!("{}: {error}", path.display()))?;
         let flags = self.periodic.as_deref().unwrap_or(&[false; 2]);
         let periodic = match *flags {
             [x, y] => [x, y, false],
@@ -157,7 +159,7 @@ impl MeshEntry {
         name.extend(self.dims.as_ref().map(|dims| format!(" dims={}", dims.iter().join("x"))));
         name.extend((!wraps.is_empty()).then(|| format!(" periodic={wraps}")));
         let options = GridOptions { dims: self.dims.clone(), periodic };
-        Ok(Source { name, origin: Origin::File { path, options } })
+        Ok(Source { name, origin: Origin::File { path, options, checksum } })
     }
 }
 
@@ -180,10 +182,23 @@ fn describe(generator: Generator, dim: usize) -> String {
 }
 
 impl Source {
+    pub(super) fn checksum(&self) -> Option<u32> {
+        match self.origin {
+            Origin::File { checksum, .. } => Some(checksum),
+            Origin::Generated { .. } => None,
+        }
+    }
+
     pub(super) fn make(&self, memory_budget: u64) -> Attempt<AnyMesh> {
-        Ok(match &self.origin {
-            Origin::Generated { generator, dim } => generator.generate(*dim, memory_budget)?,
-            Origin::File { path, options } => files::read(path, options)?,
-        })
+        match &self.origin {
+            Origin::Generated { generator, dim } => Ok(generator.generate(*dim, memory_budget)?),
+            Origin::File { path, options, checksum } => {
+                let mesh = files::read(path, options)?;
+                if input::checksum(path).ok() != Some(*checksum) {
+                    return Err(Status::Failed(format!("{} changed during the run", self.name)));
+                }
+                Ok(mesh)
+            }
+        }
     }
 }

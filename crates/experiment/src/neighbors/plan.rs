@@ -1,6 +1,6 @@
 //! Multiplies sections out into cases, grouped so that each mesh is made once.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use hashmesh_neighbors::{Finder, Method, Options, Side};
 use hashmesh_table::{Factory, Spec};
@@ -9,7 +9,8 @@ use itertools::iproduct;
 
 use super::meshes::Source;
 use super::section::{NamedMethod, Section};
-use super::{Mode, Order};
+use super::{Mode, NeighborRow, Order};
+use crate::row::RowId;
 use crate::{Config, DeviceName, Result, Threads};
 
 /// One row, apart from its mesh and order.
@@ -35,6 +36,11 @@ impl Case {
             self.load.map(f64::to_bits),
         )
     }
+
+    pub(super) fn options(&self, factory: &Factory) -> Options {
+        let defaults = Options::default();
+        Options { factory: factory.clone(), load: self.load.unwrap_or(defaults.load), ..defaults }
+    }
 }
 
 /// The cases on one mesh in one order.
@@ -42,6 +48,23 @@ pub(super) struct Group {
     pub(super) source: Source,
     pub(super) order: Order,
     pub(super) cases: Vec<Case>,
+}
+
+impl Group {
+    pub(super) fn blank_row(&self, case: &Case) -> NeighborRow {
+        let Case { device, threads, mode, load, .. } = *case;
+        let (mesh, method) = (self.source.name.clone(), case.method.name.clone());
+        NeighborRow {
+            mesh,
+            order: self.order,
+            method,
+            device,
+            threads,
+            mode,
+            load,
+            ..NeighborRow::default()
+        }
+    }
 }
 
 pub(crate) struct Plan {
@@ -52,8 +75,7 @@ impl Plan {
     pub(crate) fn new(config: &Config, factory: &Factory) -> Result<Self> {
         let mut groups = IndexMap::new();
         for section in &config.keys.neighbors {
-            let cases = cases(section, factory)
-                .map_err(|cause| config.error(Some(section.methods.span()), cause))?;
+            let cases = cases(section, config, factory)?;
             for entry in section.meshes.iter() {
                 let sources = entry
                     .get_ref()
@@ -77,12 +99,37 @@ impl Plan {
     pub(crate) fn rows(&self) -> usize {
         self.groups.iter().map(|group| group.cases.len()).sum()
     }
+
+    pub(crate) fn ids(&self) -> impl Iterator<Item = RowId> {
+        self.groups
+            .iter()
+            .flat_map(|group| group.cases.iter().map(|case| group.blank_row(case).id()))
+    }
+
+    pub(crate) fn devices(&self) -> impl Iterator<Item = DeviceName> {
+        self.groups.iter().flat_map(|group| &group.cases).map(|case| case.device)
+    }
+
+    pub(crate) fn file_checksums(&self) -> BTreeMap<String, u32> {
+        let sources = self.groups.iter().map(|group| &group.source);
+        sources.filter_map(|source| Some((source.name.clone(), source.checksum()?))).collect()
+    }
+
+    pub(crate) fn retain(&mut self, keep: impl Fn(&RowId) -> bool) {
+        self.groups.retain_mut(|group| {
+            let cases = std::mem::take(&mut group.cases).into_iter();
+            group.cases = cases.filter(|case| keep(&group.blank_row(case).id())).collect();
+            !group.cases.is_empty()
+        });
+    }
 }
 
-fn cases(section: &Section, factory: &Factory) -> hashmesh_neighbors::Result<Vec<Case>> {
+fn cases(section: &Section, config: &Config, factory: &Factory) -> Result<Vec<Case>> {
     let mut cases = Vec::new();
-    for method in section.methods.get_ref().iter() {
-        Finder::new(&method.method, Options { factory: factory.clone(), ..Options::default() })?;
+    for listed in section.methods.iter() {
+        let method = listed.get_ref();
+        Finder::new(&method.method, Options { factory: factory.clone(), ..Options::default() })
+            .map_err(|cause| config.error(Some(listed.span()), cause))?;
         let loads = match takes_load(&method.method, factory) {
             true => section.loads.iter().map(|load| Some(load.0)).collect(),
             false => vec![None],

@@ -1,11 +1,13 @@
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Mode, Order};
-use crate::results::{Pivots, figure};
-use crate::{DeviceName, Status, Threads};
+use crate::measure::{Timing, rounded};
+use crate::pivot::Pivots;
+use crate::row::{RowId, Summary, processor, short_processor, word};
+use crate::{DeviceName, Status, Threads, text};
 
-/// One line of `neighbors.csv`. Times are medians, and absent unless the status is `Ok`.
-#[derive(Debug, Clone, PartialEq, Default, Serialize)]
+/// One line of `neighbors.csv`. Times are medians, and absent unless it was timed.
+#[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct NeighborRow {
     /// The generator and its parameters, or the file.
@@ -57,33 +59,63 @@ pub struct NeighborRow {
 }
 
 impl NeighborRow {
-    fn title(&self) -> String {
-        let size = self.cells.zip(self.compression).map(|(cells, compression)| {
-            format!(": {cells} cells, compression {}", figure(compression))
-        });
-        format!("{}{} (ns per cell)", self.mesh, size.unwrap_or_default())
+    pub(crate) fn id(&self) -> RowId {
+        RowId(vec![
+            ("experiment", "neighbors".to_owned()),
+            ("mesh", self.mesh.clone()),
+            ("order", word(self.order)),
+            ("method", self.method.clone()),
+            ("device", self.device.to_string()),
+            ("threads", self.threads.to_string()),
+            ("mode", word(self.mode)),
+            ("load", self.load.map(|load| load.to_string()).unwrap_or_default()),
+        ])
     }
 
-    fn column(&self) -> String {
-        let processor = match self.device {
-            DeviceName::Host => format!("host:{}", self.threads.count()),
-            device => device.to_string(),
-        };
-        format!("{:?}\n{processor}\n{:?}", self.order, self.mode).to_lowercase()
+    pub(crate) fn summary(&self) -> Summary {
+        Summary {
+            id: self.id(),
+            input: self.mesh.clone(),
+            strategy: self.strategy(),
+            processor: processor(self.device, self.threads),
+            setting: format!("{} order, {}", word(self.order), word(self.mode)),
+            timing: self.timing(),
+            status: self.status.clone(),
+        }
     }
+
+    pub(crate) fn strategy(&self) -> String {
+        let load = self.load.map(|load| format!(" at {}", rounded(load))).unwrap_or_default();
+        format!("{}{load}", self.method)
+    }
+
+    pub(crate) fn timing(&self) -> Option<Timing> {
+        Timing::new(self.ns_per_cell, self.spread, self.runs).filter(|_| self.status == Status::Ok)
+    }
+
+    /// The mesh's cells and compression in words, if it could be made.
+    pub(crate) fn size(&self) -> Option<String> {
+        Some(size(self.cells?, self.compression?))
+    }
+}
+
+pub(super) fn size(cells: usize, compression: f64) -> String {
+    format!("{}, compression {}", text::count(cells, "cell"), text::figure(compression))
 }
 
 /// A table for each mesh: methods down, and order, processor and mode across.
 pub(crate) fn pivot(rows: &[NeighborRow], pivots: &mut Pivots) {
+    let mut set = |row: &NeighborRow, line: &str, value| {
+        let size = row.size().map(|size| format!(": {size}")).unwrap_or_default();
+        let column = [word(row.order), short_processor(row.device, row.threads), word(row.mode)];
+        let table = pivots.table(&format!("{}{size}", row.mesh), "ns per cell");
+        table.set(line, &column.join("\n"), value, &row.status);
+    };
     for row in rows {
-        // The default of 1/3 would take sixteen digits.
-        let load = row.load.map(|load| format!(" at {}", load as f32)).unwrap_or_default();
-        let line = format!("{}{load}", row.method);
-        pivots.table(row.title()).set(&line, &row.column(), row.ns_per_cell, &row.status);
+        set(row, &row.strategy(), row.ns_per_cell);
     }
-    for row in rows.iter().filter(|row| row.status == Status::Ok) {
-        let table = pivots.table(row.title());
-        table.set("(check)", &row.column(), row.check_ns_per_cell, &row.status);
-        table.set("(floor)", &row.column(), row.floor_ns_per_cell, &row.status);
+    for row in rows.iter().filter(|row| row.ns_per_cell.is_some()) {
+        set(row, "(check)", row.check_ns_per_cell);
+        set(row, "(floor)", row.floor_ns_per_cell);
     }
 }

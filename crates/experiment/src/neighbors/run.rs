@@ -11,23 +11,21 @@ use super::{NeighborRow, Order};
 use crate::Result;
 use crate::measure::rounded;
 use crate::resources::Resources;
+use crate::row::{AnyRow, Sink};
 use crate::status::Attempt;
 
 const SHUFFLE_SEED: u64 = 1;
 const COORD_NAMES: [&str; 3] = ["i", "j", "k"];
 
-/// Receives each row as it finishes.
-type Sink<'a> = dyn FnMut(NeighborRow, &Resources) -> Result<()> + 'a;
-
 impl Plan {
-    pub(crate) fn run(&self, resources: &mut Resources, sink: &mut Sink) -> Result<()> {
+    pub(crate) fn run(&self, resources: &Resources, sink: &mut Sink) -> Result<()> {
         let mut forecast = Forecast::default();
         for group in &self.groups {
             match group.source.make(resources.host_budget()) {
                 Ok(mesh) => {
                     with_mesh!(mesh, mesh => group.run(mesh, &mut forecast, resources, sink))
                 }
-                Err(status) => group.emit(None, resources, sink, |_, _, _| Err(status.clone())),
+                Err(status) => group.emit(None, sink, |_, _| Err(status.clone())),
             }?;
         }
         Ok(())
@@ -39,7 +37,7 @@ impl Group {
         &self,
         mesh: Mesh<D>,
         forecast: &mut Forecast,
-        resources: &mut Resources,
+        resources: &Resources,
         sink: &mut Sink,
     ) -> Result<()> {
         let (grid, budget) = (mesh.view().grid(), resources.host_budget());
@@ -48,7 +46,7 @@ impl Group {
         let mut bench = self.store(mesh, &mut cells).and_then(|()| {
             Ok(Bench::new(checked(grid, &cells)?, budget - cells.report().bytes, forecast))
         });
-        self.emit(size, resources, sink, |case, row, resources| {
+        self.emit(size, sink, |case, row| {
             bench.as_mut().map_err(|status| status.clone())?.measure(case, row, resources)
         })
     }
@@ -68,27 +66,14 @@ impl Group {
     fn emit(
         &self,
         cells_and_compression: Option<(usize, f64)>,
-        resources: &mut Resources,
         sink: &mut Sink,
-        mut measure: impl FnMut(&Case, &NeighborRow, &mut Resources) -> Attempt<NeighborRow>,
+        mut measure: impl FnMut(&Case, &NeighborRow) -> Attempt<NeighborRow>,
     ) -> Result<()> {
         let (cells, compression) = cells_and_compression.unzip();
         for case in &self.cases {
-            let Case { device, threads, mode, load, .. } = *case;
-            let row = NeighborRow {
-                mesh: self.source.name.clone(),
-                cells,
-                compression,
-                order: self.order,
-                method: case.method.name.clone(),
-                device,
-                threads,
-                mode,
-                load,
-                ..NeighborRow::default()
-            };
-            let measured = measure(case, &row, resources);
-            sink(measured.unwrap_or_else(|status| NeighborRow { status, ..row }), resources)?;
+            let row = NeighborRow { cells, compression, ..self.blank_row(case) };
+            let row = measure(case, &row).unwrap_or_else(|status| NeighborRow { status, ..row });
+            sink(AnyRow::Neighbors(row))?;
         }
         Ok(())
     }

@@ -2,7 +2,6 @@
 
 use hashmesh_neighbors::Method;
 use serde::{Deserialize, Serialize};
-use toml::Spanned;
 
 use super::meshes::MeshEntry;
 use crate::config::{List, Load, SpannedList};
@@ -15,7 +14,7 @@ pub(crate) struct Section {
     #[serde(default)]
     pub(super) orders: List<Order>,
     #[serde(default = "default_methods")]
-    pub(super) methods: Spanned<List<NamedMethod>>,
+    pub(super) methods: SpannedList<NamedMethod>,
     #[serde(default)]
     pub(super) devices: List<DeviceName>,
     #[serde(default)]
@@ -26,9 +25,9 @@ pub(crate) struct Section {
     pub(super) loads: List<Load>,
 }
 
-fn default_methods() -> Spanned<List<NamedMethod>> {
+fn default_methods() -> SpannedList<NamedMethod> {
     let method = Method::default();
-    Spanned::new(0..0, List::of(NamedMethod { name: method.to_string(), method }))
+    SpannedList::of(NamedMethod { name: method.to_string(), method })
 }
 
 fn default_loads() -> List<Load> {
@@ -41,7 +40,7 @@ impl Section {
         let meshes = self.meshes.iter().map(|entry| entry.get_ref().combinations());
         let lists = [
             self.orders.len(),
-            self.methods.get_ref().len(),
+            self.methods.len(),
             self.devices.len(),
             self.threads.len(),
             self.modes.len(),

@@ -25,8 +25,6 @@ pub(super) trait Subject {
     fn inspect(&mut self, verify: impl FnOnce(&[u32]) -> Attempt<()>) -> Attempt<()>;
     /// The bytes that the budget leaves for scratch.
     fn scratch_budget(&self) -> u64;
-    /// How many host cores it is worth, for a first forecast.
-    fn cores(&self) -> usize;
     /// What it took to put the mesh on a device.
     fn setup(&self) -> Option<Setup>;
 }

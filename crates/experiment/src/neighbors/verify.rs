@@ -1,7 +1,7 @@
 //! Tables from independent methods, which each result must equal.
 
 use hashmesh_memory::{Handle, Registry};
-use hashmesh_neighbors::{CheckedMesh, Finder, Method, Options, Pattern};
+use hashmesh_neighbors::{CheckedMesh, Facts, Finder, Method, Options, Pattern};
 
 use crate::Status;
 use crate::status::Attempt;
@@ -19,6 +19,13 @@ pub(super) struct Reference<'a> {
     faces: usize,
 }
 
+/// A method that takes the mesh, and whose pattern is not that of `tested`.
+pub(super) fn reference_method(tested: &Method, facts: &Facts) -> Attempt<Method> {
+    let usual = if facts.complete && facts.balanced { "corner/hashbrown" } else { "kdtree" };
+    let usual: Method = usual.parse()?;
+    Ok(if usual.pattern() == tested.pattern() { Pattern::Tiles.into() } else { usual })
+}
+
 impl References {
     pub(super) fn new(budget: u64) -> Self {
         Self { tables: Registry::with_budget(budget), budget }
@@ -29,18 +36,13 @@ impl References {
         self.budget - self.tables.report().bytes
     }
 
-    /// A table from a method whose pattern is not that of `tested`.
+    /// The table of the [`reference_method`].
     pub(super) fn independent_of<const D: usize>(
         &mut self,
         tested: &Method,
         mesh: &CheckedMesh<D>,
     ) -> Attempt<Reference<'_>> {
-        let facts = mesh.facts();
-        let usual = if facts.complete && facts.balanced { "corner/hashbrown" } else { "kdtree" };
-        let mut method: Method = usual.parse()?;
-        if method.pattern() == tested.pattern() {
-            method = Pattern::Tiles.into();
-        }
+        let method = reference_method(tested, &mesh.facts())?;
         let name = method.to_string();
         let handle = self.tables.find(&name).or_else(|_| self.compute(&method, mesh));
         let handle = handle.map_err(|status| match status {

@@ -1,66 +1,95 @@
-use std::fs::{self, File};
-use std::io::{self, ErrorKind};
+use std::fs::{self, File, TryLockError};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use hashmesh_mesh::files::write_atomically;
-
-use super::{Results, html, now};
+use super::now;
 use crate::{Error, Result};
 
-const JSON: &str = "results.json";
-const REPORT: &str = "report.html";
+pub(super) const JSON: &str = "results.json";
+pub(super) const JOURNAL: &str = "unfinished.jsonl";
+pub(super) const REPORT: &str = "report.html";
+pub(super) const NEIGHBORS_CSV: &str = "neighbors.csv";
+pub(super) const TABLES_CSV: &str = "tables.csv";
+const OUTPUTS: [&str; 5] = [JSON, JOURNAL, NEIGHBORS_CSV, TABLES_CSV, REPORT];
+/// It stays behind, since removing a lock file would let two runs lock two different ones.
+const LOCK: &str = ".hashmesh-lock";
 
-/// A folder that one run has claimed for its results.
+/// A folder for results, which no other run can use while this value lives.
 #[derive(Debug)]
-pub struct Folder(PathBuf);
+pub struct Folder {
+    path: PathBuf,
+    _lock: File,
+}
 
 impl Folder {
     /// Claims `path`, making it if need be. It may hold other files, but no earlier results.
     pub fn claim(path: impl Into<PathBuf>) -> Result<Self> {
+        let folder = Self::overwrite(path)?;
+        let mut outputs = OUTPUTS.into_iter().map(|name| folder.path.join(name));
+        match outputs.find(|file| file.symlink_metadata().is_ok()) {
+            Some(earlier) => Err(Error::EarlierResults(earlier)),
+            None => Ok(folder),
+        }
+    }
+
+    /// Claims `path`, so that a run replaces any results in it.
+    pub fn overwrite(path: impl Into<PathBuf>) -> Result<Self> {
         let path = path.into();
         fs::create_dir_all(&path).map_err(Error::io(&path))?;
-        let outputs = ["neighbors.csv", "tables.csv", REPORT].map(|name| path.join(name));
-        if let Some(earlier) = outputs.into_iter().find(|file| file.symlink_metadata().is_ok()) {
-            return Err(Error::EarlierResults(earlier));
-        }
-        // Of two runs that start together, only one can create the file.
-        let json = path.join(JSON);
-        match File::create_new(&json) {
-            Ok(_) => Ok(Self(path)),
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-                Err(Error::EarlierResults(json))
+        let lock = File::options().append(true).create(true).open(path.join(LOCK));
+        let lock = lock.map_err(Error::io(&path))?;
+        match lock.try_lock() {
+            Err(TryLockError::WouldBlock) => Err(Error::InUse(path)),
+            // Some cluster file systems have no locks.
+            Err(TryLockError::Error(error)) if error.kind() != ErrorKind::Unsupported => {
+                Err(Error::io(path)(error))
             }
-            Err(error) => Err(Error::io(json)(error)),
+            _ => Ok(Self { path, _lock: lock }),
         }
+    }
+
+    /// Claims a folder with earlier results, for [`Plan::resume`](crate::Plan::resume).
+    pub fn reopen(path: impl Into<PathBuf>) -> Result<Self> {
+        let path = path.into();
+        saved_file(&path)?;
+        Self::overwrite(path)
     }
 
     /// Claims a new folder in `parent`, named after the time in UTC.
     pub fn dated(parent: impl AsRef<Path>) -> Result<Self> {
-        let date = now().replace(':', "-");
-        let (mut name, mut tries) = (date.clone(), 1);
+        let (parent, date) = (parent.as_ref(), now().replace(':', "-"));
+        fs::create_dir_all(parent).map_err(Error::io(parent))?;
+        let (mut path, mut tries) = (parent.join(&date), 1);
         loop {
-            match Self::claim(parent.as_ref().join(name)) {
-                Err(Error::EarlierResults(_)) => tries += 1,
-                outcome => return outcome,
+            match fs::create_dir(&path) {
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => tries += 1,
+                made => return made.map_err(Error::io(&path)).and_then(|()| Self::claim(path)),
             }
-            name = format!("{date}-{tries}");
+            path = parent.join(format!("{date}-{tries}"));
         }
+    }
+
+    /// The folder in `parent` whose run was interrupted last.
+    pub fn last_unfinished(parent: impl AsRef<Path>) -> Result<PathBuf> {
+        let parent = parent.as_ref();
+        let folders =
+            fs::read_dir(parent).into_iter().flatten().flatten().map(|entry| entry.path());
+        let stopped = folders.filter_map(|folder| {
+            Some((folder.join(JOURNAL).metadata().ok()?.modified().ok()?, folder))
+        });
+        let none = || Error::Refused(format!("{} holds no unfinished run", parent.display()));
+        stopped.max().map(|(_, folder)| folder).ok_or_else(none)
     }
 
     /// Where it is.
     pub fn path(&self) -> &Path {
-        &self.0
+        &self.path
     }
+}
 
-    /// Writes the JSON, CSV and HTML files, each whole or not at all. A run may save repeatedly.
-    pub fn save(&self, results: &Results) -> Result<()> {
-        write_atomically(self.0.join(JSON), |file| {
-            Ok(serde_json::to_writer_pretty(file, results).map_err(io::Error::from)?)
-        })?;
-        for sheet in results.sheets() {
-            let path = self.0.join(sheet.name).with_extension("csv");
-            write_atomically(path, |file| Ok(sheet.write_csv(file)?))?;
-        }
-        Ok(write_atomically(self.0.join(REPORT), |file| Ok(html::write(file, results)?))?)
-    }
+/// The file with the most rows: a journal is ahead of `results.json` for as long as it exists.
+pub(super) fn saved_file(folder: &Path) -> Result<PathBuf> {
+    let found =
+        [JOURNAL, JSON].map(|name| folder.join(name)).into_iter().find(|file| file.exists());
+    found.ok_or_else(|| Error::Refused(format!("{} holds no {JSON}", folder.display())))
 }

@@ -1,16 +1,17 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use bytesize::ByteSize;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sysinfo::{CpuRefreshKind, RefreshKind, System};
 
-use crate::Threads;
+use crate::{Threads, text};
 
 /// The computer behind some results.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Machine {
+    /// The CRC-32 of its network name, which tells it from others of its type.
+    pub id: Option<u32>,
     /// The processor's name.
     pub cpu: String,
     /// The threads that `threads = 0` stands for.
@@ -31,6 +32,7 @@ impl Machine {
         let cpus = RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing());
         let system = System::new_with_specifics(cpus);
         Self {
+            id: System::host_name().map(|name| crc32fast::hash(name.as_bytes())),
             cpu: system.cpus().first().map_or("unknown CPU", |cpu| cpu.brand()).to_owned(),
             cores: Threads::default().count(),
             memory_bytes: hashmesh_memory::host_bytes(),
@@ -39,12 +41,19 @@ impl Machine {
             debug_build: cfg!(debug_assertions),
         }
     }
+
+    /// Whether both are one computer. Its memory does not count, since that varies between boots.
+    pub(crate) fn is_same_host(&self, other: &Self) -> bool {
+        (self.id, &self.cpu, self.cores, &self.system)
+            == (other.id, &other.cpu, other.cores, &other.system)
+    }
 }
 
 impl fmt::Display for Machine {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { cpu, cores, system, .. } = self;
-        write!(formatter, "host: {cpu}, {cores} cores, {}, {system}", ByteSize(self.memory_bytes))?;
+        let (cores, memory) = (text::count(*cores, "core"), text::size(self.memory_bytes));
+        write!(formatter, "host: {cpu}, {cores}, {memory}, {system}")?;
         if self.debug_build {
             write!(formatter, " (debug build)")?;
         }

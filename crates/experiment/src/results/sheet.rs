@@ -1,53 +1,44 @@
+//! Rows as CSV. The columns are the fields of the row's type.
+
 use std::io::{self, Write};
 
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-/// Rows of any experiment as named columns, which are the fields of its row type.
-pub(super) struct Sheet {
-    pub(super) name: &'static str,
-    pub(super) columns: Vec<String>,
-    pub(super) rows: Vec<Vec<Value>>,
+pub(super) fn write<Row: Serialize + Default>(
+    file: &mut dyn Write,
+    rows: &[Row],
+) -> io::Result<()> {
+    let mut csv = csv::Writer::from_writer(file);
+    csv.write_record(fields(&Row::default())?.keys())?;
+    for row in rows {
+        csv.write_record(fields(row)?.values().map(cell))?;
+    }
+    csv.flush()
 }
 
-impl Sheet {
-    pub(super) fn new<Row: Serialize + Default>(name: &'static str, rows: &[Row]) -> Self {
-        let fields = |row: &Row| match serde_json::to_value(row) {
-            Ok(Value::Object(fields)) => fields,
-            _ => Map::new(),
-        };
-        let columns = fields(&Row::default()).keys().cloned().collect();
-        Self {
-            name,
-            columns,
-            rows: rows.iter().map(|row| fields(row).into_values().collect()).collect(),
-        }
-    }
-
-    pub(super) fn write_csv(&self, file: &mut dyn Write) -> io::Result<()> {
-        let mut csv = csv::Writer::from_writer(file);
-        csv.write_record(&self.columns)?;
-        for row in &self.rows {
-            csv.write_record(row.iter().map(inert))?;
-        }
-        csv.flush()
-    }
+pub(super) fn append(file: &mut dyn Write, row: &impl Serialize) -> io::Result<()> {
+    let mut csv = csv::Writer::from_writer(file);
+    csv.write_record(fields(row)?.values().map(cell))?;
+    csv.flush()
 }
 
-pub(super) fn text(value: &Value) -> String {
+fn fields(row: &impl Serialize) -> io::Result<Map<String, Value>> {
+    Ok(serde_json::from_value(serde_json::to_value(row)?)?)
+}
+
+fn cell(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
-        Value::String(text) => text.clone(),
+        // In some locales a spreadsheet starts a new cell at any of these, quoted or not.
+        Value::String(text) => text.split_inclusive([';', '\t', '\r', '\n']).map(inert).collect(),
         number => number.to_string(),
     }
 }
 
 /// Keeps a spreadsheet from running a name as a formula.
-fn inert(value: &Value) -> String {
-    match value {
-        Value::String(name) if name.trim_start().starts_with(['=', '+', '-', '@']) => {
-            format!("'{name}")
-        }
-        _ => text(value),
-    }
+fn inert(text: &str) -> String {
+    let start = text.trim_start_matches(|letter: char| letter.is_whitespace() || letter == '"');
+    let guard = if start.starts_with(['=', '+', '-', '@']) { "'" } else { "" };
+    format!("{guard}{text}")
 }

@@ -2,23 +2,19 @@
 
 use std::time::Duration;
 
-use hashmesh_table::{ProbeStats, Side, Spec, Word};
+use hashmesh_table::{ProbeStats, Side, Word};
 
-use super::TableRow;
 use super::host::HostSubject;
 use super::keys::Keys;
 use super::plan::Case;
-use crate::Status;
-use crate::measure::{self, Median, ns_per, time};
+use super::{TableRow, estimate};
+use crate::measure::{self, Median, TELLING_TIME, ns_per, time};
 use crate::resources::{Processor, Resources};
 use crate::status::Attempt;
+use crate::{DeviceName, Status};
 
-/// Rough costs on one core, to skip a hopeless table before it is made.
-const SECONDS_PER_PROBE: f64 = 2e-9;
-const SECONDS_PER_BYTE: f64 = 0.5e-9;
 /// Misses are tried on ever more keys, until a batch takes long enough to predict from.
 const FIRST_TRIAL: usize = 256;
-const TELLING_TIME: Duration = Duration::from_millis(10);
 /// The most hits, and misses, that probe statistics are taken from.
 const SAMPLE: usize = 1 << 18;
 
@@ -43,26 +39,17 @@ pub(super) fn measure<W: Word>(
     case: &Case,
     keys: &Keys<W>,
     mut rows: [TableRow; 3],
-    resources: &mut Resources,
+    resources: &Resources,
 ) -> Attempt<[TableRow; 3]> {
     let (processor, entries) = (resources.processor(case.device, case.threads)?, keys.values.len());
-    let (side, budget, cores) = match &processor {
-        Processor::Host(pool) => (Side::Host, resources.host_budget(), pool.current_num_threads()),
-        #[cfg(feature = "opencl")]
-        Processor::Device(device) => {
-            (Side::Device, resources.device_budget(device), device.info().compute_units as usize)
-        }
-    };
-    let spare = u128::from(budget).saturating_sub(Keys::<W>::bytes_for(entries));
-    let mut spec = Spec::new(entries).with_load(case.load).with_memory_budget(spare as u64);
-    spec.key_range = keys.range;
-    admit::<W>(&case.kind, &spec, cores, resources)?;
+    let (spec, _) = estimate::admit::<W>(case, entries, keys.range, &processor, resources)?;
     if case.kind == "auto" {
+        let side = if case.device == DeviceName::Host { Side::Host } else { Side::Device };
         let choice = resources.factory.choose::<W, W>(&spec, side)?;
         rows.iter_mut()
             .for_each(|row| row.choice = Some(format!("{}: {}", choice.kind, choice.reason)));
     }
-    let (factory, resources) = (&resources.factory, &*resources);
+    let factory = &resources.factory;
     match processor {
         Processor::Host(pool) => pool.install(|| {
             let subject = HostSubject::new(factory.host(&case.kind, &spec)?, &keys.values)?;
@@ -80,18 +67,6 @@ pub(super) fn measure<W: Word>(
     Ok(rows)
 }
 
-/// Skips a table that is over the memory budget, or would take too long to fill.
-fn admit<W: Word>(kind: &str, spec: &Spec, cores: usize, resources: &Resources) -> Attempt<()> {
-    let bytes = |load| resources.factory.host_bytes::<W, W>(kind, &spec.with_load(load));
-    let (size, entries) = (bytes(spec.load)?, spec.entries as f64);
-    spec.afford(size)?;
-    // The mean for linear probing, the slowest, is about this.
-    let crowding = (1.0 - spec.load).recip().min(entries.sqrt());
-    let probes = if bytes(0.5) == bytes(1.0) { entries } else { entries * (1.0 + crowding) / 2.0 };
-    resources
-        .admit_call((probes * SECONDS_PER_PROBE + size as f64 * SECONDS_PER_BYTE) / cores as f64)
-}
-
 fn measure_on<'a, W: Word>(
     mut subject: impl Subject<'a, W>,
     keys: &'a Keys<W>,
@@ -99,7 +74,7 @@ fn measure_on<'a, W: Word>(
     [insert, hit, miss]: &mut [TableRow; 3],
     resources: &Resources,
 ) -> Attempt<()> {
-    let (entries, allowance) = (keys.values.len(), resources.time_per_row);
+    let (entries, allowance) = (keys.values.len(), resources.allowance());
     subject.stage(keys.stored())?;
     let fill = warmed_up(allowance, || {
         subject.clear()?;
@@ -115,6 +90,7 @@ fn measure_on<'a, W: Word>(
 
     let sample = |keys: &'a [W]| keys.iter().copied().step_by(entries.div_ceil(SAMPLE));
     let queries = sample(keys.stored()).chain(sample(keys.absent()).filter(|_| misses.is_ok()));
+    let statistics = statistics && !resources.verify_only;
     let stats = if statistics { subject.probe_stats(&queries.collect::<Vec<W>>())? } else { None };
     let histograms = stats
         .map_or([const { None }; 3], |stats| [stats.writes, stats.hits, stats.misses].map(Some));
@@ -124,8 +100,10 @@ fn measure_on<'a, W: Word>(
     {
         match median {
             Ok(Median { time, runs, spread, .. }) => {
-                (row.ns_per_op, row.runs, row.spread) =
-                    (Some(ns_per(time, entries)), Some(runs), Some(spread));
+                if !resources.verify_only {
+                    (row.ns_per_op, row.runs, row.spread) =
+                        (Some(ns_per(time, entries)), Some(runs), Some(spread));
+                }
                 (row.bytes, row.scratch_bytes) = (Some(bytes), scratch_bytes);
                 histogram.inspect(|histogram| row.set_probes(histogram));
             }
@@ -153,7 +131,7 @@ fn measure_misses<'a, W: Word>(
         count *= 8;
     }
     subject.stage(absent)?;
-    let median = warmed_up(resources.time_per_row, || time(|| subject.get()))?;
+    let median = warmed_up(resources.allowance(), || time(|| subject.get()))?;
     let all_missed =
         subject.results_pass(|results| results.iter().all(|&result| result == W::MAX))?;
     require(all_missed, "a key that is not stored has a value").map(|()| median)

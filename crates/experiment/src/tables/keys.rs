@@ -6,13 +6,14 @@ use hashmesh_table::Word;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::Status;
 use crate::status::Attempt;
+use crate::{Status, text};
 
 const LARGEST_STRIDE: u64 = 1 << 16;
 const MESH_LEVELS: u32 = 3;
 /// A little under the mesh's cells for each coarse cell, so that the first try has enough.
 const CELLS_PER_COARSE_CELL: usize = 8;
+const POSITIONS_PER_CELL: u64 = (1 << (2 * MESH_LEVELS)) / CELLS_PER_COARSE_CELL as u64;
 /// Keys, values and results, with room for a table's own copies while it is checked.
 const ARRAYS: u128 = 6;
 
@@ -41,25 +42,43 @@ pub(super) struct Keys<W> {
 
 impl<W: Word> Keys<W> {
     pub(super) fn new(pattern: KeyPattern, entries: usize, budget: u64) -> Attempt<Self> {
-        let bytes = Self::bytes_for(entries);
-        if bytes > budget.into() {
-            return Err(Status::Skipped(format!(
-                "the keys need {bytes} bytes, but the budget is {budget}"
-            )));
-        }
-        let (count, largest) = (2 * entries as u64, W::MAX.into());
-        let too_many = || Status::Skipped("there are too few keys of this width".to_owned());
-        let room = largest.checked_div(count).and_then(u64::checked_ilog2).ok_or_else(too_many)?;
-        let stride = LARGEST_STRIDE.min(1 << room);
+        Self::admit(entries, budget)?;
+        let (count, stride) = (2 * entries as u64, Self::stride(entries)?);
         let all = match pattern {
             KeyPattern::Random => tabulate(count, scatter::<W>)?,
             KeyPattern::Sequential => tabulate(count, |index| index)?,
             KeyPattern::Strided => tabulate(count, |index| index * stride)?,
-            KeyPattern::Mesh => mesh_keys(entries, budget)?.ok_or_else(too_many)?,
+            KeyPattern::Mesh => mesh_keys(entries, budget)?.ok_or_else(too_few_keys)?,
         };
         let last = all[..entries].par_iter().max().filter(|_| pattern != KeyPattern::Random);
         let range = last.map(|&key: &W| key.into() + 1);
         Ok(Self { all, values: tabulate(entries as u64, |index| index)?, range })
+    }
+
+    /// Skips keys that are over the budget.
+    pub(super) fn admit(entries: usize, budget: u64) -> Attempt<()> {
+        let bytes = Self::bytes_for(entries);
+        if bytes > budget.into() {
+            let (bytes, budget) = (text::size(bytes), text::size(budget));
+            return Err(Status::Skipped(format!("the keys need {bytes}, but there are {budget}")));
+        }
+        Ok(())
+    }
+
+    /// The [`range`](Self::range), or about that for a mesh, without making the keys.
+    pub(super) fn rough_range(pattern: KeyPattern, entries: usize) -> Attempt<Option<u64>> {
+        let (stride, count) = (Self::stride(entries)?, entries as u64);
+        Ok(match pattern {
+            KeyPattern::Random => None,
+            KeyPattern::Sequential => Some(count),
+            KeyPattern::Strided => Some(count * stride),
+            KeyPattern::Mesh => Some(count.saturating_mul(POSITIONS_PER_CELL)),
+        })
+    }
+
+    fn stride(entries: usize) -> Attempt<u64> {
+        let room = W::MAX.into().checked_div(2 * entries as u64).and_then(u64::checked_ilog2);
+        Ok(LARGEST_STRIDE.min(1 << room.ok_or_else(too_few_keys)?))
     }
 
     /// The memory that a measurement of `entries` entries takes, apart from the table.
@@ -74,6 +93,10 @@ impl<W: Word> Keys<W> {
     pub(super) fn absent(&self) -> &[W] {
         &self.all[self.values.len()..]
     }
+}
+
+fn too_few_keys() -> Status {
+    Status::Skipped("there are too few keys of this width".to_owned())
 }
 
 fn tabulate<W: Word>(count: u64, key: impl Fn(u64) -> u64 + Sync) -> Attempt<HostBuffer<W>> {

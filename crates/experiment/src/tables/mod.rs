@@ -3,10 +3,12 @@
 mod bench;
 #[cfg(feature = "opencl")]
 mod device;
+mod estimate;
 mod host;
 mod keys;
 mod plan;
 mod row;
+mod run;
 mod section;
 
 pub use keys::KeyPattern;

@@ -1,14 +1,15 @@
 use hashmesh_table::Histogram;
 use itertools::Itertools;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::KeyPattern;
-use crate::measure::rounded;
-use crate::results::Pivots;
-use crate::{DeviceName, Status, Threads};
+use crate::measure::{Timing, rounded};
+use crate::pivot::Pivots;
+use crate::row::{RowId, Summary, processor, short_processor, word};
+use crate::{DeviceName, Status, Threads, text};
 
 /// What a row of a table experiment times, as one batch call.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Operation {
     /// Filling an empty table. Clearing it, and counting the entries afterwards, are not timed.
@@ -21,11 +22,11 @@ pub enum Operation {
 }
 
 impl Operation {
-    pub(super) const ALL: [Self; 3] = [Self::Insert, Self::Hit, Self::Miss];
+    pub(crate) const ALL: [Self; 3] = [Self::Insert, Self::Hit, Self::Miss];
 }
 
-/// One line of `tables.csv`. Times are medians, and absent unless the status is `Ok`.
-#[derive(Debug, Clone, PartialEq, Default, Serialize)]
+/// One line of `tables.csv`. Times are medians, and absent unless it was timed.
+#[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct TableRow {
     /// The config's word for the kind.
@@ -67,6 +68,41 @@ pub struct TableRow {
 }
 
 impl TableRow {
+    pub(crate) fn id(&self) -> RowId {
+        RowId(vec![
+            ("experiment", "tables".to_owned()),
+            ("kind", self.kind.clone()),
+            ("entries", self.entries.to_string()),
+            ("key_bits", self.key_bits.to_string()),
+            ("pattern", word(self.pattern)),
+            ("load", self.load.to_string()),
+            ("operation", word(self.operation)),
+            ("device", self.device.to_string()),
+            ("threads", self.threads.to_string()),
+        ])
+    }
+
+    pub(crate) fn summary(&self) -> Summary {
+        Summary {
+            id: self.id(),
+            input: self.keys(),
+            strategy: self.kind.clone(),
+            processor: processor(self.device, self.threads),
+            setting: format!("{} at load {}", word(self.operation), rounded(self.load)),
+            timing: self.timing(),
+            status: self.status.clone(),
+        }
+    }
+
+    /// The set of keys in words.
+    pub(crate) fn keys(&self) -> String {
+        text::count(self.entries, &format!("{} {}-bit key", word(self.pattern), self.key_bits))
+    }
+
+    pub(crate) fn timing(&self) -> Option<Timing> {
+        Timing::new(self.ns_per_op, self.spread, self.runs).filter(|_| self.status == Status::Ok)
+    }
+
     pub(super) fn set_probes(&mut self, histogram: &Histogram) {
         let used = histogram.counts().iter().enumerate().filter(|(_, keys)| **keys > 0);
         self.probe_histogram =
@@ -78,25 +114,15 @@ impl TableRow {
 
 /// A table for each set of keys: kinds down, and processor and operation across, then the probes.
 pub(crate) fn pivot(rows: &[TableRow], pivots: &mut Pivots) {
-    for probes in [false, true] {
-        for row in rows.iter().filter(|row| !probes || row.mean_probes.is_some()) {
-            let TableRow { entries, key_bits, pattern, operation, .. } = row;
-            let title = format!(
-                "{entries} {pattern:?} {key_bits}-bit keys (ns per operation, and mean probes)"
-            );
-            let (heading, figure) = match row.device {
-                _ if probes => ("probes".to_owned(), row.mean_probes),
-                DeviceName::Host => (format!("host:{}", row.threads.count()), row.ns_per_op),
-                device => (device.to_string(), row.ns_per_op),
-            };
-            let (line, column) =
-                (format!("{} at {}", row.kind, row.load), format!("{heading}\n{operation:?}"));
-            pivots.table(title.to_lowercase()).set(
-                &line,
-                &column.to_lowercase(),
-                figure,
-                &row.status,
-            );
-        }
+    let mut set = |row: &TableRow, heading: &str, value| {
+        let line = format!("{} at {}", row.kind, rounded(row.load));
+        let table = pivots.table(&row.keys(), "ns per operation, and mean probes");
+        table.set(&line, &format!("{heading}\n{}", word(row.operation)), value, &row.status);
+    };
+    for row in rows {
+        set(row, &short_processor(row.device, row.threads), row.ns_per_op);
+    }
+    for row in rows.iter().filter(|row| row.mean_probes.is_some()) {
+        set(row, "probes", row.mean_probes);
     }
 }

@@ -2,16 +2,15 @@
 
 use hashmesh_table::Spec;
 use serde::Deserialize;
-use toml::Spanned;
 
 use super::KeyPattern;
-use crate::config::{List, Load};
+use crate::config::{List, Load, SpannedList};
 use crate::{DeviceName, Threads};
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct Section {
-    pub(super) kinds: Spanned<List<String>>,
+    pub(super) kinds: SpannedList<String>,
     pub(super) entries: List<Entries>,
     pub(super) key_bits: List<KeyBits>,
     pub(super) patterns: List<KeyPattern>,
@@ -24,7 +23,7 @@ pub(crate) struct Section {
 impl Default for Section {
     fn default() -> Self {
         Self {
-            kinds: Spanned::new(0..0, List::of("auto".to_owned())),
+            kinds: SpannedList::of("auto".to_owned()),
             entries: List::of(Entries(1_000_000)),
             key_bits: List::of(KeyBits(32)),
             patterns: List::default(),
@@ -40,7 +39,7 @@ impl Section {
     /// An upper bound on its rows, found without listing them.
     pub(crate) fn combinations(&self) -> usize {
         let lists = [
-            self.kinds.get_ref().len(),
+            self.kinds.len(),
             self.entries.len(),
             self.key_bits.len(),
             self.patterns.len(),

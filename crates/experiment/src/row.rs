@@ -1,0 +1,83 @@
+//! What the rows of every experiment have in common.
+
+use std::fmt::{self, Debug};
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use crate::measure::Timing;
+use crate::{DeviceName, NeighborRow, Status, TableRow, Threads};
+
+/// A finished row of any experiment.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum AnyRow {
+    Neighbors(NeighborRow),
+    Tables(TableRow),
+}
+
+/// Receives each row as it finishes. Its error ends the run.
+pub(crate) type Sink<'a> = dyn FnMut(AnyRow) -> crate::Result<()> + 'a;
+
+/// The columns that the config sets, with their values. No two rows of a run share them all.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) struct RowId(pub(crate) Vec<(&'static str, String)>);
+
+impl RowId {
+    pub(crate) fn get(&self, column: &str) -> Option<&str> {
+        self.0.iter().find(|(name, _)| *name == column).map(|(_, value)| value.as_str())
+    }
+}
+
+/// A row in the terms that lists, comparisons and advice use.
+pub(crate) struct Summary {
+    pub(crate) id: RowId,
+    /// The mesh, or the set of keys.
+    pub(crate) input: String,
+    /// The method with its load, or the table kind.
+    pub(crate) strategy: String,
+    pub(crate) processor: String,
+    /// The order and mode, or the operation and load.
+    pub(crate) setting: String,
+    pub(crate) timing: Option<Timing>,
+    pub(crate) status: Status,
+}
+
+impl Summary {
+    /// The headings of [`labels`](Self::labels).
+    pub(crate) const LABELS: [&str; 3] = ["strategy", "processor", "setting"];
+
+    /// What tells it from the other rows on its input.
+    pub(crate) fn labels(&self) -> [&str; 3] {
+        [&self.strategy, &self.processor, &self.setting]
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [strategy, rest @ ..] = self.labels();
+        write!(formatter, "{strategy} on {} ({})", self.input, rest.iter().format("; "))
+    }
+}
+
+/// The config's word for a variant of an enum.
+pub(crate) fn word(variant: impl Debug) -> String {
+    format!("{variant:?}").to_lowercase()
+}
+
+pub(crate) fn processor(device: DeviceName, threads: Threads) -> String {
+    match device {
+        DeviceName::Host if threads == Threads::default() => "host, all cores".to_owned(),
+        DeviceName::Host => format!("host, {}", crate::text::count(threads.count(), "thread")),
+        device => device.to_string(),
+    }
+}
+
+/// As [`processor`], for a narrow column.
+pub(crate) fn short_processor(device: DeviceName, threads: Threads) -> String {
+    match device {
+        DeviceName::Host if threads == Threads::default() => "host:all".to_owned(),
+        DeviceName::Host => format!("host:{threads}"),
+        device => device.to_string(),
+    }
+}
