@@ -3,7 +3,7 @@ use hashmesh_mesh::{Mesh, MeshView};
 use hashmesh_neighbors::{Contact, Index, Scratch};
 
 use crate::plan::Plan;
-use crate::{CellMap, Result};
+use crate::{CellMap, Error, Result};
 
 /// What is asked for one cell.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
@@ -16,6 +16,21 @@ pub enum Flag {
     Keep = 0,
     /// Split into 2^D children.
     Refine = 1,
+}
+
+impl Flag {
+    /// Reads -1, 0 and 1, and refuses any other value.
+    pub fn from_codes(codes: &[i8]) -> Result<Vec<Self>> {
+        let flag = |code: &i8| match code {
+            ..0 => Self::Coarsen,
+            0 => Self::Keep,
+            1.. => Self::Refine,
+        };
+        match codes.iter().filter(|code| code.unsigned_abs() > 1).count() {
+            0 => Ok(codes.iter().map(flag).collect()),
+            count => Err(Error::UnknownFlags { count }),
+        }
+    }
 }
 
 /// A new mesh, and how its cells relate to the old ones.

@@ -46,7 +46,7 @@ pub enum Error {
         /// What is wrong with it.
         problem: String,
     },
-    /// Flags on a device have values that mean nothing.
+    /// Flags given as numbers have values that mean nothing.
     #[error("{count} flags are not -1 (coarsen), 0 (keep) or 1 (refine)")]
     UnknownFlags {
         /// How many there are.

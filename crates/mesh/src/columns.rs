@@ -21,6 +21,14 @@ pub(crate) struct Rows<'a, const D: usize> {
 }
 
 impl<const D: usize> Rows<'_, D> {
+    /// Splits off the first `len` rows.
+    pub(crate) fn take(&mut self, len: usize) -> Self {
+        let start = self.start;
+        self.start += len;
+        let coords = self.coords.each_mut().map(|free| take_front(free, len));
+        Self { start, coords, levels: take_front(&mut self.levels, len) }
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.levels.len()
     }
@@ -47,13 +55,9 @@ impl<const D: usize> Columns<D> {
         }
         let mut levels = HostBuffer::zeroed(len)?;
 
-        let mut free_coords = coords.each_mut().map(|column| &mut **column);
-        let mut free_levels = &mut *levels;
-        let parts = tasks.into_iter().map(|(task, rows)| {
-            let start = len - free_levels.len();
-            let coords = free_coords.each_mut().map(|free| take_front(free, rows));
-            (task, Rows { start, coords, levels: take_front(&mut free_levels, rows) })
-        });
+        let free_coords = coords.each_mut().map(|column| &mut **column);
+        let mut free = Rows { start: 0, coords: free_coords, levels: &mut levels };
+        let parts = tasks.into_iter().map(|(task, rows)| (task, free.take(rows)));
         let outcomes = chunks::map(len, parts, |(task, rows)| fill(task, rows));
         outcomes.into_iter().collect::<Result<()>>()?;
         Ok(Self { coords, levels })

@@ -18,6 +18,7 @@
 //! [`generate`] makes seeded meshes. With the `files` feature, which is on by default, `files` reads
 //! and writes them. Large inputs are processed on the ambient rayon pool; small ones never touch it.
 
+mod array;
 mod cell;
 mod centres;
 mod chunks;
@@ -27,12 +28,15 @@ mod error;
 pub mod files;
 pub mod generate;
 mod grid;
+mod grid_options;
 mod mesh;
 mod view;
 
+pub use array::{CellArray, Converter};
 pub use cell::Cell;
 pub use centres::Placement;
 pub use error::{Error, Result};
 pub use grid::Grid;
+pub use grid_options::GridOptions;
 pub use mesh::{AnyMesh, Mesh};
 pub use view::{MAX_CELLS, MeshView, admit_cells};

@@ -104,6 +104,18 @@ pub enum AnyMesh {
     Three(Mesh<3>),
 }
 
+impl From<Mesh<2>> for AnyMesh {
+    fn from(mesh: Mesh<2>) -> Self {
+        Self::Two(mesh)
+    }
+}
+
+impl From<Mesh<3>> for AnyMesh {
+    fn from(mesh: Mesh<3>) -> Self {
+        Self::Three(mesh)
+    }
+}
+
 /// Evaluates one expression for whichever [`Mesh`] an [`AnyMesh`] holds.
 ///
 /// ```

@@ -32,8 +32,17 @@ impl<'a, const D: usize> MeshView<'a, D> {
             check_length(name, column.len(), len)?;
         }
         check_count(len as u128)?;
-        let unchecked = Self { grid, coords, levels: level, max_level: 0 };
-        let bounds = Bounds::of(coords, level);
+        Self::within(grid, coords, level, Bounds::of(coords, level))
+    }
+
+    /// Takes arrays of one length, within the limit, whose `bounds` are known.
+    pub(crate) fn within(
+        grid: Grid<D>,
+        coords: [&'a [u32]; D],
+        levels: &'a [u32],
+        bounds: Bounds<D>,
+    ) -> Result<Self> {
+        let unchecked = Self { grid, coords, levels, max_level: 0 };
         if bounds.fit(&grid) {
             return Ok(Self { max_level: bounds.level, ..unchecked });
         }
@@ -154,7 +163,7 @@ impl<const D: usize> Bounds<D> {
             let rows = start..len.min(start + CHUNK_ROWS);
             dispatch!(simd, _ => Self::scan(coords, levels, rows))
         });
-        parts.into_iter().fold(Self::ORIGIN, Self::union)
+        parts.into_iter().collect()
     }
 
     #[inline(always)]
@@ -178,6 +187,12 @@ impl<const D: usize> Bounds<D> {
     fn fit(&self, grid: &Grid<D>) -> bool {
         self.level <= grid.max_level()
             && self.coarse.iter().zip(grid.dims()).all(|(&last, cells)| last < cells)
+    }
+}
+
+impl<const D: usize> FromIterator<Self> for Bounds<D> {
+    fn from_iter<I: IntoIterator<Item = Self>>(parts: I) -> Self {
+        parts.into_iter().fold(Self::ORIGIN, Self::union)
     }
 }
 

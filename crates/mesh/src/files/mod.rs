@@ -14,7 +14,6 @@
 mod atomic;
 mod csv;
 mod format;
-mod grid_options;
 mod npy;
 mod svg;
 mod table;
@@ -30,11 +29,11 @@ use std::path::Path;
 pub use atomic::write_atomically;
 use flate2::read::MultiGzDecoder;
 pub use format::Format;
-pub use grid_options::GridOptions;
 use hashmesh_memory::{HostBuffer, default_budget};
 pub use table::{write_rows, write_table};
 pub use vtu::write_vtu;
 
+pub use crate::GridOptions;
 use crate::error::invalid;
 use crate::view::COORD_NAMES;
 use crate::{AnyMesh, Error, Mesh, Result};
@@ -91,11 +90,7 @@ pub fn write<const D: usize>(path: impl AsRef<Path>, mesh: &Mesh<D>) -> Result<(
         _ => {
             let names = [&COORD_NAMES[..D], &["level"]].concat();
             table::write_as(path, &names, view.len(), npy::Element::I32, |rows, values| {
-                for (row, values) in rows.zip(values.chunks_exact_mut(D + 1)) {
-                    let cell = view.cell(row);
-                    values[..D].copy_from_slice(&cell.coords);
-                    values[D] = cell.level;
-                }
+                view.write_rows(rows.start, values);
             })
         }
     }

@@ -11,8 +11,8 @@ pub(super) use header::{Element, header};
 use super::{GridOptions, admit};
 use crate::columns::{Columns, Rows};
 use crate::error::invalid;
-use crate::view::{COORD_NAMES, check_count};
-use crate::{AnyMesh, Cell, Result};
+use crate::view::check_count;
+use crate::{AnyMesh, Cell, CellArray, Result};
 
 pub(super) fn read(mut source: impl Read + Seek + Send, options: &GridOptions) -> Result<AnyMesh> {
     let header = Header::read(&mut source)?;
@@ -77,25 +77,13 @@ impl Array<'_> {
         }
         let len = check_count(self.rows.into())?;
         admit(len as u128 * size_of::<Cell<D>>() as u128)?;
-        Columns::from_chunks(len, |rows: Rows<D>| {
-            let (start, len) = (rows.start, rows.len());
-            let bytes = self.chunk::<SIZE>(start as u64, len, D + 1)?;
-            let elements = bytes.as_chunks::<SIZE>().0;
-            let mut first_misfit = None;
-            for (index, column) in rows.coords.into_iter().chain([rows.levels]).enumerate() {
-                let value = |element: &[u8; SIZE]| decode(*element).into();
-                let misfit = if self.header.fortran_order {
-                    narrow(elements[index * len..][..len].iter().map(value), column)
-                } else {
-                    narrow(elements.chunks_exact(D + 1).map(|row| value(&row[index])), column)
-                };
-                let name = if index < D { COORD_NAMES[index] } else { "level" };
-                let misfit = misfit.map(|(row, value)| (start + row, name, value));
-                first_misfit = first_misfit.into_iter().chain(misfit).min();
-            }
-            first_misfit.map_or(Ok(()), |(row, name, value)| {
-                Err(invalid!("row {row}: {name} is {value}, which is out of range"))
-            })
+        Columns::from_chunks(len, |mut rows: Rows<D>| {
+            let bytes = self.chunk::<SIZE>(rows.start as u64, rows.len(), D + 1)?;
+            let chunk = match self.header.fortran_order {
+                true => CellArray::ColumnMajor(bytes.as_chunks::<SIZE>().0),
+                false => CellArray::RowMajor(bytes.as_chunks::<SIZE>().0),
+            };
+            chunk.narrow(0, &mut rows, |element| decode(element).into())
         })
     }
 
@@ -115,15 +103,4 @@ impl Array<'_> {
         }
         Ok(bytes)
     }
-}
-
-/// Stores `values`, and returns the place and value of the first that is no `u32`.
-#[inline]
-fn narrow(values: impl Iterator<Item = i128> + Clone, column: &mut [u32]) -> Option<(usize, i128)> {
-    let mut excess = 0;
-    for (slot, value) in column.iter_mut().zip(values.clone()) {
-        *slot = value as u32;
-        excess |= (value >> 32) as u32;
-    }
-    (excess != 0).then(|| values.enumerate().find(|(_, value)| value >> 32 != 0)).flatten()
 }
