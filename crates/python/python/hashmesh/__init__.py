@@ -1,0 +1,23 @@
+"""Finds the neighbours of the cells of adaptive meshes, on CPU cores and OpenCL devices.
+
+>>> import hashmesh
+>>> hashmesh.neighbors([(0, 0, 0), (1, 0, 0)]).tolist()
+[[0, 1, 0, 0], [0, 1, 1, 1]]
+"""
+
+from ._native import NONE, CellMap, Finder, Mesh, Table, devices, neighbors
+from ._native import __version__ as __version__
+from ._results import Adjacency, Imbalance, Report
+
+__all__ = [
+    "NONE",
+    "Adjacency",
+    "CellMap",
+    "Finder",
+    "Imbalance",
+    "Mesh",
+    "Report",
+    "Table",
+    "devices",
+    "neighbors",
+]

@@ -1,0 +1,153 @@
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, Final, Literal, Self, TypeAlias, final
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from ._results import Adjacency, Report
+
+__all__ = ["NONE", "CellMap", "Finder", "Mesh", "Table", "__version__", "devices", "neighbors"]
+
+_Contact: TypeAlias = Literal["faces", "edges", "corners"]
+_Path: TypeAlias = str | os.PathLike[str]
+_Periodic: TypeAlias = bool | Sequence[bool] | NDArray[np.bool_] | Sequence[str] | None
+_Rows: TypeAlias = NDArray[np.uint32]
+_Words: TypeAlias = NDArray[np.unsignedinteger[Any]]
+
+NONE: Final[int]
+__version__: Final[str]
+
+def devices() -> dict[str, str]: ...
+def neighbors(
+    cells: ArrayLike | Mesh,
+    dims: ArrayLike | None = None,
+    periodic: _Periodic = None,
+    method: str = "auto",
+    device: str = "host",
+    threads: int = 0,
+) -> _Rows: ...
+
+@final
+class Finder:
+    def __new__(
+        cls,
+        method: str = "auto",
+        device: str = "host",
+        threads: int = 0,
+        load: float | None = None,
+        memory_budget: int | None = None,
+    ) -> Self: ...
+    def neighbors(
+        self, cells: ArrayLike | Mesh, dims: ArrayLike | None = None, periodic: _Periodic = None
+    ) -> _Rows: ...
+
+@final
+class Mesh:
+    def __new__(
+        cls,
+        cells: ArrayLike,
+        dims: ArrayLike | None = None,
+        periodic: _Periodic = None,
+        origin: ArrayLike | None = None,
+        cell_size: ArrayLike | None = None,
+        threads: int = 0,
+    ) -> Self: ...
+    @staticmethod
+    def from_centres(
+        centres: ArrayLike,
+        sizes: ArrayLike,
+        dims: ArrayLike,
+        periodic: _Periodic = None,
+        origin: ArrayLike | None = None,
+        cell_size: ArrayLike | None = None,
+        threads: int = 0,
+    ) -> Mesh: ...
+    @staticmethod
+    def read(
+        path: _Path, dims: ArrayLike | None = None, periodic: _Periodic = None, threads: int = 0
+    ) -> Mesh: ...
+    @staticmethod
+    def random(
+        base: int = 256,
+        levels: int = 2,
+        *,
+        percent: float = 20.0,
+        cells: int | None = None,
+        seed: int = 1,
+        dim: int = 2,
+        threads: int = 0,
+    ) -> Mesh: ...
+    @staticmethod
+    def fronts(
+        base: int = 16,
+        levels: int = 5,
+        *,
+        count: int = 6,
+        seed: int = 1,
+        dim: int = 2,
+        threads: int = 0,
+    ) -> Mesh: ...
+    def write(self, path: _Path, fields: Mapping[str, ArrayLike] | None = None) -> None: ...
+    def to_array(self) -> NDArray[np.int32]: ...
+    @property
+    def dim(self) -> int: ...
+    @property
+    def dims(self) -> tuple[int, ...]: ...
+    @property
+    def periodic(self) -> tuple[bool, ...]: ...
+    @property
+    def origin(self) -> tuple[float, ...]: ...
+    @property
+    def cell_size(self) -> tuple[float, ...]: ...
+    @property
+    def max_level(self) -> int: ...
+    def neighbors(self) -> _Rows: ...
+    def adjacency(self, contact: _Contact = "faces") -> Adjacency: ...
+    def faces(self) -> _Rows: ...
+    def locate(self, points: ArrayLike) -> _Rows: ...
+    def locate_positions(self, positions: ArrayLike) -> _Rows: ...
+    def report(self) -> Report: ...
+    def adapt(
+        self, flags: ArrayLike, balance: _Contact | None = "faces"
+    ) -> tuple[Mesh, CellMap]: ...
+    def balance(self, contact: _Contact = "faces") -> tuple[Mesh, CellMap]: ...
+    def sorted(self, curve: Literal["hilbert", "z-order"] = "hilbert") -> tuple[Mesh, CellMap]: ...
+    def map_to(self, new: Mesh) -> CellMap: ...
+    def __len__(self) -> int: ...
+
+@final
+class CellMap:
+    def transfer(
+        self, values: ArrayLike, quantity: Literal["intensive", "extensive"]
+    ) -> NDArray[np.floating[Any]]: ...
+    @property
+    def sources(self) -> _Rows: ...
+    def old_to_new(self) -> _Rows: ...
+
+@final
+class Table:
+    def __new__(
+        cls,
+        entries: int = 0,
+        kind: str = "auto",
+        key_dtype: DTypeLike | None = None,
+        value_dtype: DTypeLike | None = None,
+        load: float = 0.5,
+        key_range: int | None = None,
+        seed: int = 0,
+        threads: int = 0,
+    ) -> Self: ...
+    @staticmethod
+    def kinds() -> list[str]: ...
+    def insert(self, keys: ArrayLike, values: ArrayLike, *, replace: bool = True) -> int: ...
+    def get(self, keys: ArrayLike, default: int | np.integer[Any] | None = None) -> _Words: ...
+    def contains(self, keys: ArrayLike) -> NDArray[np.bool_]: ...
+    def remove(self, keys: ArrayLike) -> int: ...
+    def items(self) -> tuple[_Words, _Words]: ...
+    def clear(self) -> None: ...
+    @property
+    def kind(self) -> str: ...
+    @property
+    def nbytes(self) -> int: ...
+    def __len__(self) -> int: ...

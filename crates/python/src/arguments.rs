@@ -1,0 +1,118 @@
+//! Arguments that are no arrays: counts, names of choices, and what describes the grid.
+
+use hashmesh::adapt::{Contact, Curve, Quantity};
+use hashmesh::mesh::{GridOptions, Placement};
+use pyo3::prelude::*;
+
+use crate::error::{Result, raise};
+use crate::input::{Integers, tuple};
+use crate::threads::Threads;
+
+pub type Optional<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
+
+pub fn threads(count: i64) -> Result<Threads> {
+    let Ok(count) = count.try_into() else {
+        raise!(PyValueError, "threads is {count}, but must be positive, or 0 for all cores");
+    };
+    Ok(Threads(count))
+}
+
+fn choose<T: Copy>(what: &str, name: &str, choices: &[(&str, T)]) -> Result<T> {
+    let Some(&(_, choice)) = choices.iter().find(|choice| choice.0 == name) else {
+        let names: Vec<_> = choices.iter().map(|choice| choice.0).collect();
+        raise!(PyValueError, "unknown {what} {name:?}: choose from {}", names.join(", "));
+    };
+    Ok(choice)
+}
+
+pub fn contact(name: &str) -> Result<Contact> {
+    use Contact::*;
+    choose("contact", name, &[("faces", Faces), ("edges", Edges), ("corners", Corners)])
+}
+
+pub fn curve(name: &str) -> Result<Curve> {
+    choose("curve", name, &[("hilbert", Curve::Hilbert), ("z-order", Curve::ZOrder)])
+}
+
+pub fn quantity(name: &str) -> Result<Quantity> {
+    use Quantity::*;
+    choose("quantity", name, &[("intensive", Intensive), ("extensive", Extensive)])
+}
+
+/// The arguments `dims` and `periodic`.
+pub struct GridArguments {
+    pub options: GridOptions,
+    /// How many flags `periodic` had, if it had one for each axis.
+    flags: Option<usize>,
+}
+
+impl GridArguments {
+    /// `dim` is the mesh's dimension, where that is known before its cells are read.
+    pub fn new(dims: Optional, periodic: Optional, dim: Option<usize>) -> Result<Self> {
+        let dims = dims.map(coarse_cells).transpose()?;
+        let dim = dim.or(dims.as_ref().map(Vec::len));
+        let mut grid = Self { options: GridOptions { dims, periodic: [false; 3] }, flags: None };
+        periodic.map_or(Ok(()), |periodic| grid.wrap(periodic, dim))?;
+        dim.map_or(Ok(()), |dim| grid.check(dim))?;
+        Ok(grid)
+    }
+
+    fn wrap(&mut self, periodic: &Bound<PyAny>, dim: Option<usize>) -> Result<()> {
+        let wraps = &mut self.options.periodic;
+        if let Ok(all) = periodic.extract::<bool>() {
+            if all && dim.is_none() {
+                raise!(PyValueError, "periodic=True needs dims here: or name the axes, as \"xy\"");
+            }
+            *wraps = std::array::from_fn(|axis| all && Some(axis) < dim);
+        } else if let Ok(names) =
+            periodic.extract().or_else(|_| periodic.extract::<Vec<String>>().map(|n| n.concat()))
+        {
+            for name in names.to_lowercase().matches(|letter| !", ".contains(letter)) {
+                wraps[choose("periodic axis", name, &[("x", 0), ("y", 1), ("z", 2)])?] = true;
+            }
+        } else if let Ok(flags) = periodic.extract::<Vec<bool>>() {
+            wraps.iter_mut().zip(&flags).for_each(|(wraps, &flag)| *wraps = flag);
+            self.flags = Some(flags.len());
+        } else {
+            // Integers are refused, since (0, 1) could be flags or axes.
+            raise!(
+                PyTypeError,
+                "periodic is {}, but must be a bool, a bool for each axis, or names such as \"xy\"",
+                periodic.repr()?
+            );
+        }
+        Ok(())
+    }
+
+    pub fn check(&self, dim: usize) -> Result<()> {
+        match self.flags {
+            Some(flags) if flags != dim => {
+                raise!(PyValueError, "the mesh is {dim}D, but periodic has {flags} flags")
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+fn coarse_cells(dims: &Bound<PyAny>) -> Result<Vec<u32>> {
+    let counts = Integers::new("dims", dims)?;
+    if !matches!(counts.shape[..], [2 | 3]) {
+        raise!(PyValueError, "dims has shape {}, but must be 2 or 3 counts", tuple(&counts.shape));
+    }
+    Ok(counts.narrowed(dims.py(), Threads::default())?.to_vec())
+}
+
+/// Takes one number for all axes, or one for each.
+pub fn placement<const D: usize>(origin: Optional, cell_size: Optional) -> Result<Placement<D>> {
+    let per_axis = |name: &str, given: Optional, default: [f64; D]| -> Result<[f64; D]> {
+        let Some(given) = given else { return Ok(default) };
+        let Ok(values) = given.extract().or_else(|_| given.extract().map(|all: f64| [all; D]))
+        else {
+            raise!(PyValueError, "{name} is {}, but must be 1 or {D} numbers", given.repr()?);
+        };
+        Ok(values)
+    };
+    let default = Placement::default();
+    let origin = per_axis("origin", origin, default.origin())?;
+    Ok(Placement::new(origin, per_axis("cell_size", cell_size, default.size(0))?)?)
+}

@@ -1,0 +1,84 @@
+//! OpenCL devices, which belong to the first process that uses them.
+
+use std::ops::{Deref, DerefMut};
+use std::process;
+use std::sync::OnceLock;
+
+use hashmesh::device::{self, Device};
+use hashmesh::neighbors::{Method, Side};
+use pyo3::prelude::*;
+
+use crate::error::{Result, raise};
+
+static OPENCL_USER: OnceLock<u32> = OnceLock::new();
+
+/// Refuses a forked child of a process that used OpenCL, where drivers would hang.
+pub fn claim_opencl(_attached: Python) -> Result<()> {
+    if *OPENCL_USER.get_or_init(process::id) != process::id() {
+        raise!(
+            PyRuntimeError,
+            "OpenCL does not survive a fork: start processes with multiprocessing's \"spawn\""
+        );
+    }
+    Ok(())
+}
+
+/// Opens the device called `name`, or none for the host. One of neigh2d's names fixes the side.
+pub fn open(py: Python, name: &str, method: &Method) -> Result<Option<Device>> {
+    let index = match (name, name.strip_prefix("opencl:").map(str::parse), method.side()) {
+        ("host", _, None | Some(Side::Host)) => return Ok(None),
+        ("opencl", _, Some(Side::Host)) | (_, Some(Ok(_)), Some(Side::Host)) => {
+            raise!(PyValueError, "that old name fixes another device than {name}: use {method}")
+        }
+        ("host" | "opencl", ..) => None,
+        (_, Some(Ok(index)), _) => Some(index),
+        _ => raise!(PyValueError, "unknown device {name:?}: choose host, opencl or opencl:N"),
+    };
+    claim_opencl(py)?;
+    Ok(Some(py.detach(|| index.map_or_else(Device::preferred, Device::by_index))?))
+}
+
+/// Maps each value that `device` can take to a description. Without OpenCL there is only "host".
+#[pyfunction]
+pub fn devices(py: Python) -> Result<std::collections::BTreeMap<String, String>> {
+    claim_opencl(py)?;
+    let found = match py.detach(device::list) {
+        Err(device::Error::NoLibrary | device::Error::NoDriver) => Vec::new(),
+        found => found?,
+    };
+    let described = found.into_iter().map(|device| {
+        (format!("opencl:{}", device.index), format!("{} ({})", device.name, device.kind))
+    });
+    Ok(described.chain([("host".into(), "CPU cores".into())]).collect())
+}
+
+/// Holds OpenCL objects, and leaves them alone when a forked child drops them.
+pub struct OpenClState<T>(Option<Box<T>>);
+
+impl<T> OpenClState<T> {
+    pub fn new(value: T) -> Self {
+        Self(Some(Box::new(value)))
+    }
+}
+
+impl<T> Deref for OpenClState<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.0.as_ref().expect("only `drop` empties it")
+    }
+}
+
+impl<T> DerefMut for OpenClState<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        self.0.as_mut().expect("only `drop` empties it")
+    }
+}
+
+impl<T> Drop for OpenClState<T> {
+    fn drop(&mut self) {
+        if OPENCL_USER.get() != Some(&process::id()) {
+            std::mem::forget(self.0.take());
+        }
+    }
+}

@@ -1,0 +1,73 @@
+"""Refining, balancing and sorting, and the fields that follow."""
+
+import numpy as np
+import oracle
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from oracle import SAMPLE
+
+from hashmesh import NONE, Mesh
+
+
+def test_flags_refine_and_coarsen():
+    mesh = Mesh(SAMPLE, origin=(1, 2), cell_size=3)
+    new, cell_map = mesh.adapt([1, -1, -1, -1, -1])
+    assert new.to_array().tolist() == [[0, 0, 1], [1, 0, 1], [0, 1, 1], [1, 1, 1], [1, 0, 0]]
+    assert (new.origin, new.cell_size) == ((1, 2), (3, 3))
+    assert cell_map.sources.tolist() == [0, 0, 0, 0, NONE]
+    assert cell_map.old_to_new().tolist() == [0, 4, 4, 4, 4]
+    assert cell_map.transfer([8, 1, 2, 3, 4], "extensive").tolist() == [2, 2, 2, 2, 10]
+    assert cell_map.transfer([8, 1, 2, 3, 4], "intensive").tolist() == [8, 8, 8, 8, 2.5]
+
+
+def test_balance_is_the_default_and_can_wait():
+    flags = [0, 1, 0, 0, 0]
+    unbalanced, _ = Mesh(SAMPLE).adapt(flags, balance=None)
+    assert len(unbalanced) == 8
+    assert_array_equal(unbalanced.balance()[0].to_array(), Mesh(SAMPLE).adapt(flags)[0].to_array())
+
+
+@pytest.mark.parametrize("dims", [(3, 2), (2, 1, 2)])
+def test_a_balanced_mesh_has_no_jumps(dims):
+    mesh = Mesh(oracle.ragged_cells(dims, seed=3), dims, periodic=True)
+    assert mesh.report().face_imbalance
+    balanced, _ = mesh.balance("corners")
+    lower, _, upper = oracle.faces(balanced).T
+    levels = balanced.to_array()[:, -1]
+    assert abs(levels[lower] - levels[upper]).max() == 1
+    assert balanced.report().corner_imbalance is None
+
+
+def test_sorting():
+    cells = np.array([(*coords, 2) for coords in np.ndindex(4, 4)])
+    hilbert, cell_map = Mesh(cells).sorted()
+    assert_array_equal(hilbert.to_array(), cells[cell_map.sources])
+    assert_array_equal(abs(np.diff(hilbert.to_array(), axis=0)).sum(axis=1), 1)
+    assert Mesh(cells).sorted("z-order")[0].to_array()[:3, :2].tolist() == [[0, 0], [1, 0], [0, 1]]
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("dim", [2, 3])
+def test_remap_averages_the_finest_grid(dim, dtype):
+    old, new = Mesh.fronts(2, 3, count=1, dim=dim), Mesh.fronts(2, 2, count=1, seed=2, dim=dim)
+    values = np.random.default_rng(1).random((2, len(old))).astype(dtype).T
+    moved = old.map_to(new).transfer(values, "intensive")
+    assert (moved.shape, moved.dtype) == ((len(new), 2), dtype)
+    rows, fine = oracle.paint(new, 3).ravel(), values[oracle.paint(old, 3).ravel(), 1]
+    assert_allclose(moved[:, 1], np.bincount(rows, fine) / np.bincount(rows), rtol=1e-6)
+
+
+def test_errors():
+    mesh = Mesh(SAMPLE)
+    with pytest.raises(ValueError, match="2 flags are not -1"):
+        mesh.adapt([0, 2, -128, 0, 0])
+    with pytest.raises(ValueError, match=r"flags\[1\] is 256"):
+        mesh.adapt([0, 256, 0, 0, 0])
+    with pytest.raises(ValueError, match="has 1 elements, but the mesh needs 5"):
+        mesh.adapt([0])
+    with pytest.raises(ValueError, match="choose from faces, edges, corners"):
+        mesh.balance("face")
+    with pytest.raises(ValueError, match="the old mesh has 5 cells"):
+        mesh.map_to(mesh).transfer(np.zeros(10), "intensive")
+    with pytest.raises(ValueError, match="one mesh is 2D and one 3D"):
+        mesh.map_to(Mesh([(0, 0, 0, 0)]))
