@@ -11,12 +11,19 @@ pub const PATTERNS: &str = include_str!("neighbors/patterns.cl");
 /// The index. It needs `KEY_BITS` defined as 32 or 64, and `SHARE` as the cells for each work-item.
 pub const INDEX: &str = concat!(
     include_str!("neighbors/tiles.cl"),
+    include_str!("neighbors/counters.cl"),
     include_str!("neighbors/build.cl"),
     include_str!("neighbors/check.cl"),
     include_str!("neighbors/table.cl"),
     include_str!("neighbors/links.cl"),
     include_str!("neighbors/adjacency.cl"),
     include_str!("neighbors/locate.cl"),
+);
+/// The `tree` method. It needs `SECTION` defined as the cells, and `GROUP` as the work-items, of a group.
+pub const TREE: &str = concat!(
+    include_str!("neighbors/tree.cl"),
+    include_str!("neighbors/tree_build.cl"),
+    include_str!("neighbors/tree_link.cl"),
 );
 /// The prefix sum from list lengths to offsets. It needs nothing before it.
 pub const SCAN: &str = include_str!("neighbors/scan.cl");

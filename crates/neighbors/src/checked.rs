@@ -14,6 +14,8 @@ pub struct Facts {
     pub(crate) tiles: usize,
     /// Whether most cells lie in another tile than the cell before. Only a device finds this out.
     pub(crate) scattered: bool,
+    /// Whether the `tree` method takes the cells. Only a device finds this out.
+    pub(crate) depth_first: bool,
 }
 
 impl Facts {
@@ -24,7 +26,14 @@ impl Facts {
         balanced: bool,
         tiles: usize,
     ) -> Self {
-        let facts = Self { complete: false, balanced, cells_per_level, tiles, scattered: false };
+        let facts = Self {
+            complete: false,
+            balanced,
+            cells_per_level,
+            tiles,
+            scattered: false,
+            depth_first: false,
+        };
         Self { complete: facts.uncovered(grid) == 0, ..facts }
     }
 
@@ -43,15 +52,6 @@ impl Facts {
         let finest = self.max_level();
         let area = |(level, cells): (u32, u64)| cells << (D as u32 * (finest - level));
         grid.positions(finest) - self.levels().map(area).sum::<u64>()
-    }
-
-    /// Whether `seven` takes the mesh with a bare array of at most `most_positions`, and of at most
-    /// 16 bytes for each cell.
-    pub(crate) fn suits_seven<const D: usize>(&self, grid: &Grid<D>, most_positions: u64) -> bool {
-        let cells: u64 = self.levels().map(|(_, cells)| cells).sum();
-        D == 2
-            && self.regular()
-            && grid.positions(self.max_level()) <= most_positions.min(4 * cells)
     }
 
     /// Whether each face has a neighbour of the same size, one of twice the size, a full set of

@@ -8,13 +8,12 @@ use crate::classic::search::{self, Bounds, search};
 use crate::classic::{Store, run_pattern};
 use crate::complete::blocks::{find as find_blocks, slots as blocks_slots};
 use crate::complete::find as find_complete;
-use crate::complete::tree::{find as find_tree, slots as tree_slots};
+use crate::complete::tree::{DISORDERED, find as find_tree, slots as tree_slots};
 use crate::error::check_output;
 use crate::precompiled::precompiled;
 use crate::{CheckedMesh, Index, Method, Options, Pattern, Profile, Result, Scratch};
 
 const TOO_FINE: &str = "takes only finest grids of under 2^32 positions";
-const DISORDERED: &str = "takes only cells in depth-first order, and at most 1.4 billion";
 
 /// Checks the cells and returns their neighbour table, which has `2 * D` entries for each cell.
 ///

@@ -73,7 +73,7 @@ impl Pattern {
 
     /// Whether a device can run it.
     pub fn has_device_side(self) -> bool {
-        !matches!(self, Self::Brute | Self::KdTree | Self::Blocks | Self::Tree)
+        !matches!(self, Self::Brute | Self::KdTree | Self::Blocks)
     }
 
     /// Whether it takes only meshes without holes.

@@ -1,5 +1,8 @@
 use std::time::{Duration, Instant};
 
+#[cfg(feature = "opencl")]
+use {crate::Result, hashmesh_device::Event};
+
 /// Where the time of one call went, and the memory that it used.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 #[non_exhaustive]
@@ -14,6 +17,20 @@ pub struct Profile {
     pub read: Duration,
     /// The scratch memory that this mesh needs with this method.
     pub scratch_bytes: usize,
+}
+
+#[cfg(feature = "opencl")]
+impl Profile {
+    /// Takes the last three phases from the device's clock.
+    pub(crate) fn with_device_times(
+        self,
+        clear: &[Event],
+        write: &[Event],
+        read: &[Event],
+    ) -> Result<Self> {
+        let total = |events: &[Event]| events.iter().map(Event::duration).sum::<Result<_, _>>();
+        Ok(Self { clear: total(clear)?, write: total(write)?, read: total(read)?, ..self })
+    }
 }
 
 /// Runs `work` and adds its time to `phase`.

@@ -1,7 +1,7 @@
 // Puts the cells into tiles.
 
-// Probes on from a failed `entry`. After `patience` probes it sets `*crowded` and gives any entry.
-INLINE uint claim_after(Shape shape, global Key *keys, uint entry, Key key, uint patience, global uint *crowded) {
+// Probes on from a failed `entry`. After `patience` probes it sets CROWDED and gives any entry.
+INLINE uint claim_after(Shape shape, global Key *keys, uint entry, Key key, uint patience, global uint *totals) {
     while (patience-- > 0) {
         entry = entry_after(shape, entry);
         // A key never changes once set, so a stale read costs only a needless swap.
@@ -9,7 +9,7 @@ INLINE uint claim_after(Shape shape, global Key *keys, uint entry, Key key, uint
         if (held == UNUSED) held = swap_key(keys + entry, UNUSED, key);
         if (held == UNUSED || held == key) return entry;
     }
-    if (!*crowded) atomic_or(crowded, 1);
+    if (!totals[CROWDED]) atomic_or(totals + CROWDED, 1);
     return entry;
 }
 
@@ -44,7 +44,7 @@ INLINE uint first_lane_of_run(Key key) {
 // Writes the slots of the tiles below `tile_limit`. With `keep_addresses`, also notes each cell's
 // slot, whose number must then fit 32 bits.
 kernel void build_tiles(MESH_PARAMS, Shape shape, global Key *keys, global uint *restrict slots,
-                        uint patience, global uint *crowded, uint tile_limit, uint keep_addresses,
+                        uint patience, global uint *totals, uint tile_limit, uint keep_addresses,
                         global uint *restrict addresses) {
     Cell cell[SHARE];
     uint tile[SHARE];
@@ -66,7 +66,7 @@ kernel void build_tiles(MESH_PARAMS, Shape shape, global Key *keys, global uint 
             if (held[n] == UNUSED) held[n] = swap_key(keys + entry[n], UNUSED, key[n]);
         }
         FOR_SHARE(n) {
-            if (held[n] != UNUSED && held[n] != key[n]) entry[n] = claim_after(shape, keys, entry[n], key[n], patience, crowded);
+            if (held[n] != UNUSED && held[n] != key[n]) entry[n] = claim_after(shape, keys, entry[n], key[n], patience, totals);
             uint hashed = shape.dense_tiles + from_lane(entry[n], first[n]);
             if (cell[n].level >= shape.dense_levels) tile[n] = hashed;
         }

@@ -1,12 +1,5 @@
 // Finds duplicates, overlaps and imbalance. A group counts in local memory and then reports once.
 
-#define LEVELS 32
-// The counters that follow the cells of each level.
-#define FAULTS LEVELS
-#define JUMPS (LEVELS + 1)
-#define TILE_CHANGES (LEVELS + 2)
-#define COUNTERS (LEVELS + 3)
-
 INLINE void reset_counters(local uint *counters, uint count) {
     for (uint n = get_local_id(0); n < count; n += get_local_size(0)) counters[n] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -19,11 +12,11 @@ INLINE void add_counters(global uint *totals, local const uint *counters, uint c
     }
 }
 
-kernel void count_tiles(global const Key *keys, uint entries, global uint *total) {
+kernel void count_tiles(global const Key *keys, uint entries, global uint *totals) {
     local uint count;
     reset_counters(&count, 1);
     if (get_global_id(0) < entries && keys[get_global_id(0)] != UNUSED) atomic_inc(&count);
-    add_counters(total, &count, 1);
+    add_counters(totals + HASHED_TILES, &count, 1);
 }
 
 // A hashed tile exists only if it has a cell, and lies within one position of each level a tile's
@@ -52,10 +45,11 @@ INLINE uint far_coarser(Mesh mesh, TILES_PARAMS, Cell cell, bool diagonal) {
     return first;
 }
 
-kernel void check_cells(MESH_PARAMS, TILES_PARAMS, global uint *totals) {
+// Does nothing if the build was crowded or made over `most_tiles`, since probing might then not end.
+kernel void check_cells(MESH_PARAMS, TILES_PARAMS, uint most_tiles, global uint *totals) {
     local uint counters[COUNTERS];
     reset_counters(counters, COUNTERS);
-    if (get_global_id(0) < mesh.cells) {
+    if (get_global_id(0) < mesh.cells && !totals[CROWDED] && totals[HASHED_TILES] <= most_tiles) {
         uint row = get_global_id(0);
         Cell cell = cell_in(MESH_ARGS, row);
         atomic_inc(counters + cell.level);
@@ -63,6 +57,8 @@ kernel void check_cells(MESH_PARAMS, TILES_PARAMS, global uint *totals) {
         if (far_coarser(mesh, TILES_ARGS, cell, false) != NONE) atomic_inc(counters + JUMPS);
         if (row > 0 && key_of(shape, cell_in(MESH_ARGS, row - 1)) != key_of(shape, cell))
             atomic_inc(counters + TILE_CHANGES);
+        uint opened = cell.level - shared_levels(MESH_ARGS, row, cell);
+        if (opened) atomic_add(counters + OPENED, opened);
     }
     add_counters(totals, counters, COUNTERS);
 }

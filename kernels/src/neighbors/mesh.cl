@@ -85,6 +85,17 @@ INLINE Cell ancestor(Cell cell, uint jump) {
     return cell;
 }
 
+// How many ancestors of the cell in `row` are also those of the cell before.
+// In a depth-first order it is the first cell of the others, and *opens* them.
+INLINE uint shared_levels(MESH_PARAMS, uint row, Cell cell) {
+    Cell before = cell_in(MESH_ARGS, row - (row > 0));
+    uint level = min(before.level, cell.level), differing = 1;
+    FOR_AXES(axis) {
+        differing |= before.coords[axis] >> (before.level - level) ^ cell.coords[axis] >> (cell.level - level);
+    }
+    return row == 0 ? 0 : max(level + clz(differing), 31u) - 31;
+}
+
 // Whether the lower corner of `a` comes first in Z-order across a face normal to `normal`.
 INLINE bool z_order_before(uint normal, Cell a, Cell b) {
     uint level = max(a.level, b.level), agreeing_bits = 32;

@@ -1,54 +1,76 @@
 //! Checks a mesh on a device, and reports on it.
 
+use bytemuck::{Pod, Zeroable};
 use hashmesh_device::args;
 
 use super::index::{DeviceIndex, DeviceScratch};
 use super::mesh::DeviceMesh;
 use super::programs::launch;
 use super::tiles::Built;
+use crate::complete::tree::nodes_of_complete;
 use crate::index::CELLS_PER_TILE;
 use crate::{Error, Facts, Imbalance, Index, NONE, Report, Result, Scratch};
 
 /// At a sound load no cell needs this many probes.
 const PATIENCE: u32 = 256;
 
+/// The twin of `counters.cl`.
+#[derive(Debug, Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Counters {
+    cells_per_level: [u32; 32],
+    faults: u32,
+    jumps: u32,
+    tile_changes: u32,
+    opened: u32,
+    hashed_tiles: u32,
+    crowded: u32,
+}
+
 impl DeviceScratch {
-    /// Builds the tiles with a guessed capacity, and again with more until it is enough. Also gives
-    /// the number of hashed tiles.
-    fn build_unchecked<const D: usize>(&mut self, mesh: &DeviceMesh<D>) -> Result<(Built, usize)> {
+    /// Builds and checks the tiles with a guessed capacity, and again with more until it is enough.
+    fn build_and_count<const D: usize>(
+        &mut self,
+        mesh: &DeviceMesh<D>,
+    ) -> Result<(Built, Counters)> {
         let mut guess = mesh.len() / CELLS_PER_TILE * 2 / 3 + 16;
         loop {
             let patience = if guess >= mesh.len() { u32::MAX } else { PATIENCE };
-            self.tiles.crowded.fill(0)?;
-            self.counters.fill(0)?;
+            self.tiles.counters.fill(0)?;
             let built = self.tiles.build(&mut self.programs, mesh, guess, patience, false)?;
-            let entries = built.shape.entries;
-            let args = args![self.tiles.keys(), entries, &self.counters];
-            // SAFETY: there is a key for each entry.
-            unsafe { launch(&built.program, "count_tiles", entries as usize, &[&args]) }?;
-            let tiles = self.counters.to_vec()?[0] as usize;
-            if self.tiles.crowded.to_vec()? == [0] && 4 * tiles <= 3 * entries as usize {
-                return Ok((built, tiles));
+            let (entries, words) = (built.shape.entries, &self.tiles.counters);
+            let most_tiles = (u64::from(entries) * 3 / 4) as u32;
+            let args = [&mesh.args()[..], &self.tiles.args(built.shape), &args![most_tiles, words]];
+            // SAFETY: there is a key for each entry, and the tiles were built from these cells.
+            unsafe {
+                launch(
+                    &built.program,
+                    "count_tiles",
+                    entries as usize,
+                    &[&args![self.tiles.keys(), entries, words]],
+                )?;
+                launch(&built.program, "check_cells", mesh.len(), &args)?;
+            }
+            let counters: Counters = *bytemuck::from_bytes(bytemuck::cast_slice(&words.to_vec()?));
+            if counters.crowded == 0 && counters.hashed_tiles <= most_tiles {
+                return Ok((built, counters));
             }
             guess = (4 * guess).min(mesh.len());
         }
     }
 
     pub(super) fn check<const D: usize>(&mut self, mesh: &DeviceMesh<D>) -> Result<(Built, Facts)> {
-        let (built, tiles) = self.build_unchecked(mesh)?;
-        self.counters.fill(0)?;
-        let args = [&mesh.args()[..], &self.tiles.args(built.shape), &args![&self.counters]];
-        // SAFETY: the tiles were built from these cells, and `counters` has room for the counters.
-        unsafe { launch(&built.program, "check_cells", mesh.len(), &args) }?;
-        let counters = self.counters.to_vec()?;
-        let cells_per_level = std::array::from_fn(|level| counters[level]);
-        let [faults, jumps, tile_changes] = std::array::from_fn(|n| counters[32 + n] as usize);
-        if faults > 0 {
+        let (built, counters) = self.build_and_count(mesh)?;
+        if counters.faults > 0 {
             mesh.on_host(|view| Index::new(view, &mut Scratch::default()).map(drop))?;
             return Err(Error::DeviceDisagrees);
         }
-        let facts = Facts::new(&mesh.grid(), cells_per_level, jumps == 0, tiles);
-        Ok((built, Facts { scattered: tile_changes > mesh.len() / 4 * 3, ..facts }))
+        let (grid, tiles) = (mesh.grid(), counters.hashed_tiles as usize);
+        let facts = Facts::new(&grid, counters.cells_per_level, counters.jumps == 0, tiles);
+        let scattered = counters.tile_changes as usize > mesh.len() / 4 * 3;
+        let depth_first = facts.complete
+            && nodes_of_complete(&grid, mesh.len()) == Some(counters.opened as usize);
+        Ok((built, Facts { scattered, depth_first, ..facts }))
     }
 }
 

@@ -1,11 +1,11 @@
 //! The hash patterns of neigh2d, on a device.
 
-use hashmesh_device::{Arg, Buffer, Event, Program, args};
+use hashmesh_device::{Arg, Buffer, Event, args};
 use hashmesh_kernels::neighbors::PATTERNS;
 use hashmesh_table::{DeviceTable, Factory, Spec};
 
 use super::mesh::DeviceMesh;
-use super::programs::{Programs, Unit, launch, with_mesh};
+use super::programs::{Program, Programs, Unit, launch, with_mesh};
 use crate::options::serves;
 use crate::profile::timed;
 use crate::{NONE, Pattern, Profile, Result};
@@ -13,7 +13,7 @@ use crate::{NONE, Pattern, Profile, Result};
 /// A table, and the patterns compiled over it for one dimension.
 pub struct TableStore {
     table: DeviceTable<u64, u32>,
-    program: Program,
+    program: hashmesh_device::Program,
     dim: usize,
 }
 
@@ -48,6 +48,7 @@ impl<'a, const D: usize> Run<'a, D> {
 
     pub fn on_table(
         &self,
+        programs: &Programs,
         held: &mut Option<TableStore>,
         factory: &Factory,
         kind: &str,
@@ -65,6 +66,7 @@ impl<'a, const D: usize> Run<'a, D> {
             }
         };
         let TableStore { table, program, .. } = held.insert(store);
+        let program = &programs.adopt(program.clone());
         profile.scratch_bytes = table.bytes();
         let write = self.write(program, &table.write_args()?)?;
         let read = self.read(program, &table.read_args())?;
@@ -89,7 +91,6 @@ impl<'a, const D: usize> Run<'a, D> {
 
     fn finish(&self, profile: Profile, [clear, write, read]: [Event; 3]) -> Result<Profile> {
         self.mesh.device().finish()?;
-        let (clear, write, read) = (clear.duration()?, write.duration()?, read.duration()?);
-        Ok(Profile { clear, write, read, ..profile })
+        profile.with_device_times(&[clear], &[write], &[read])
     }
 }

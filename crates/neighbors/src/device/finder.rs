@@ -7,6 +7,8 @@ use super::classic::{Run, TableStore};
 use super::index::{DeviceIndex, DeviceScratch};
 use super::mesh::{CheckedDeviceMesh, DeviceMesh};
 use super::programs::{Programs, Unit, launch};
+use super::tree::{Plan, TreeMemory};
+use crate::complete::tree::DISORDERED;
 use crate::error::check_output;
 use crate::{Method, Options, Pattern, Profile, Result};
 
@@ -22,6 +24,7 @@ pub struct DeviceFinder {
     scratch: DeviceScratch,
     array: Buffer<u32>,
     table: Option<TableStore>,
+    tree: TreeMemory,
 }
 
 impl DeviceFinder {
@@ -34,7 +37,20 @@ impl DeviceFinder {
             return Err(method.unsupported("runs only on the host"));
         }
         let (scratch, array) = (DeviceScratch::new(device)?, device.buffer(0)?);
-        Ok(Self { method: method.clone(), options, scratch, array, table: None })
+        Ok(Self {
+            method: method.clone(),
+            options,
+            scratch,
+            array,
+            table: None,
+            tree: TreeMemory::new(device)?,
+        })
+    }
+
+    /// Says whether calls time their phases on the device, which adds microseconds to each kernel.
+    /// Without that, which is the default, `write` and `read` of a [`Profile`] are zero.
+    pub fn time_phases(&mut self, on: bool) {
+        self.scratch.programs.timed = on;
     }
 
     /// As [`Finder::check`](crate::Finder::check).
@@ -51,6 +67,11 @@ impl DeviceFinder {
         cells: &DeviceMesh<D>,
         out: &mut Buffer<u32>,
     ) -> Result<Profile> {
+        if self.method.pattern() == Pattern::Auto
+            && let Some(profile) = self.tree.find(&mut self.scratch.programs, cells, out)?
+        {
+            return Ok(profile);
+        }
         let index = DeviceIndex::new(cells, &mut self.scratch)?;
         let mesh = index.mesh();
         match self.method.pattern() {
@@ -79,6 +100,10 @@ impl DeviceFinder {
         method.accept(D, &mesh.facts)?;
         let positions = mesh.cells.grid().positions(mesh.cells.max_level());
         let needed = match (method.pattern().takes_table(), method.table()) {
+            _ if method.pattern() == Pattern::Tree => {
+                let plan = Plan::new(mesh.cells).filter(|_| mesh.facts.depth_first);
+                plan.ok_or_else(|| method.unsupported(DISORDERED))?.bytes() as u128
+            }
             (false, _) => return Ok(()),
             (true, None) => u128::from(positions) * size_of::<u32>() as u128,
             (true, Some(kind)) => {
@@ -91,7 +116,7 @@ impl DeviceFinder {
         method.within_budget(needed, budget)
     }
 
-    /// As [`Finder::find`](crate::Finder::find). The phases are timed by the device's clock.
+    /// As [`Finder::find`](crate::Finder::find).
     pub fn find<const D: usize>(
         &mut self,
         mesh: &CheckedDeviceMesh<D>,
@@ -101,11 +126,24 @@ impl DeviceFinder {
         check_output(out.len(), cells.len() * 2 * D)?;
         self.accepts(mesh)?;
         let positions = cells.grid().positions(cells.max_level());
-        let seven_wins =
-            mesh.facts.suits_seven(&cells.grid(), SEVEN_POSITIONS) && !mesh.facts.scattered;
+        let facts = mesh.facts;
+        let few_positions = positions <= SEVEN_POSITIONS.min(4 * cells.len() as u64);
         let pattern = match self.method.pattern() {
-            Pattern::Auto if seven_wins => Pattern::Seven,
-            Pattern::Auto | Pattern::Tiles => {
+            Pattern::Auto if D == 2 && facts.regular() && !facts.scattered && few_positions => {
+                Pattern::Seven
+            }
+            pattern @ (Pattern::Auto | Pattern::Tree | Pattern::Tiles) => {
+                if pattern != Pattern::Tiles
+                    && facts.depth_first
+                    && let Some(profile) = self.tree.find(&mut self.scratch.programs, cells, out)?
+                {
+                    return Ok(profile);
+                }
+                if pattern == Pattern::Tree {
+                    return Err(self
+                        .method
+                        .unsupported("needs larger work-groups than this device has"));
+                }
                 return DeviceIndex::of_checked(*mesh, &mut self.scratch)?.profiled_table_into(out);
             }
             pattern => pattern,
@@ -116,7 +154,13 @@ impl DeviceFinder {
             None => run.on_array(&mut self.scratch.programs, &mut self.array),
             Some(kind) => {
                 let spec = self.options.spec(&self.method, D, &mesh.facts, positions);
-                run.on_table(&mut self.table, &self.options.factory, kind, &spec)
+                run.on_table(
+                    &self.scratch.programs,
+                    &mut self.table,
+                    &self.options.factory,
+                    kind,
+                    &spec,
+                )
             }
         }
     }

@@ -14,8 +14,6 @@ use crate::{Domain, Profile, Result};
 pub struct DeviceScratch {
     pub(super) programs: Programs,
     pub(super) tiles: TileMemory,
-    /// The cells of each level, then faults, jumps and changes of tile.
-    pub(super) counters: Buffer<u32>,
     pub(super) uplinks: Buffer<u32>,
     pub(super) lengths: Buffer<u32>,
 }
@@ -26,7 +24,6 @@ impl DeviceScratch {
         Ok(Self {
             programs: Programs::new(device),
             tiles: TileMemory::new(device)?,
-            counters: device.buffer(35)?,
             uplinks: device.buffer(0)?,
             lengths: device.buffer(0)?,
         })
@@ -90,14 +87,8 @@ impl<'mesh, 'scratch, const D: usize> DeviceIndex<'mesh, 'scratch, D> {
     pub(super) fn profiled_table_into(mut self, out: &mut Buffer<u32>) -> Result<Profile> {
         let reads = self.queue_table(out)?;
         self.device().finish()?;
-        let Built { profile, clears, writes, .. } = &self.built;
-        let total = |events: &[Event]| events.iter().map(Event::duration).sum::<Result<_, _>>();
-        Ok(Profile {
-            clear: total(clears)?,
-            write: total(writes)?,
-            read: total(&reads)?,
-            ..*profile
-        })
+        let Built { clears, writes, .. } = &self.built;
+        self.built.profile.with_device_times(clears, writes, &reads)
     }
 
     fn queue_table(&mut self, out: &Buffer<u32>) -> Result<[Event; 2]> {

@@ -9,6 +9,7 @@ mod mesh;
 mod programs;
 mod scan;
 mod tiles;
+mod tree;
 
 pub use adjacency::DeviceAdjacency;
 pub use finder::{DeviceFinder, device_floor};

@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 
-use hashmesh_device::{Arg, Device, Event, Kernel, Program};
+use hashmesh_device::{Arg, Device, Event, Kernel};
 use hashmesh_kernels::neighbors as sources;
 
 use crate::Result;
 
-const GROUP_SIZE: usize = 128;
+pub const GROUP_SIZE: usize = 128;
+/// The cells that each group takes in the `tree` method.
+pub const SECTION: usize = 1024;
 /// The cells that each work-item takes in the kernels that use `shared_row`.
 pub const SHARE: usize = 2;
 
@@ -17,24 +19,44 @@ pub enum Unit {
     Mesh { dim: usize },
     Array { dim: usize },
     Index { dim: usize, key_bits: u32 },
+    Tree { dim: usize },
     Scan,
+}
+
+/// Compiled kernels, and whether their launches are timed.
+#[derive(Debug)]
+pub struct Program {
+    compiled: hashmesh_device::Program,
+    timed: bool,
+}
+
+impl Program {
+    pub fn kernel(&self, name: &str) -> Result<Kernel> {
+        Ok(self.compiled.kernel(name)?)
+    }
 }
 
 /// Remembers programs by unit, which spares each call the hashing of their source.
 #[derive(Debug)]
 pub struct Programs {
     pub device: Device,
-    compiled: HashMap<Unit, Program>,
+    /// Whether launches make events, each of which costs microseconds.
+    pub timed: bool,
+    compiled: HashMap<Unit, hashmesh_device::Program>,
 }
 
 impl Programs {
     pub fn new(device: &Device) -> Self {
-        Self { device: device.clone(), compiled: HashMap::new() }
+        Self { device: device.clone(), timed: true, compiled: HashMap::new() }
+    }
+
+    pub fn adopt(&self, compiled: hashmesh_device::Program) -> Program {
+        Program { compiled, timed: self.timed }
     }
 
     pub fn get(&mut self, unit: Unit) -> Result<Program> {
         if let Some(program) = self.compiled.get(&unit) {
-            return Ok(program.clone());
+            return Ok(self.adopt(program.clone()));
         }
         let program = match unit {
             Unit::Mesh { dim } => with_mesh(&self.device, dim, &[]),
@@ -45,14 +67,19 @@ impl Programs {
                 let defines = format!("#define KEY_BITS {key_bits}\n#define SHARE {SHARE}\n");
                 with_mesh(&self.device, dim, &[&defines, sources::INDEX])
             }
+            Unit::Tree { dim } => {
+                let defines = format!("#define SECTION {SECTION}\n#define GROUP {GROUP_SIZE}\n");
+                with_mesh(&self.device, dim, &[&defines, sources::TREE])
+            }
             Unit::Scan => Ok(self.device.program(sources::SCAN, "")?),
         }?;
-        Ok(self.compiled.entry(unit).or_insert(program).clone())
+        self.compiled.insert(unit, program.clone());
+        Ok(self.adopt(program))
     }
 }
 
 /// Compiles `parts` after the definitions of cells in `dim` dimensions.
-pub fn with_mesh(device: &Device, dim: usize, parts: &[&str]) -> Result<Program> {
+pub fn with_mesh(device: &Device, dim: usize, parts: &[&str]) -> Result<hashmesh_device::Program> {
     let ptx = u8::from(device.info().is_nvidia);
     Ok(device.program(
         &(sources::MESH.to_owned() + &parts.concat()),
@@ -76,6 +103,13 @@ pub unsafe fn launch(
     groups: &[&[Arg]],
 ) -> Result<Event> {
     let kernel = program.kernel(name)?;
+    let (size, args) = (group_size(&kernel), groups.concat());
     // SAFETY: the caller answers for the buffers.
-    Ok(unsafe { kernel.launch(work_items, group_size(&kernel), &groups.concat()) }?)
+    Ok(unsafe {
+        if program.timed {
+            kernel.launch(work_items, size, &args)
+        } else {
+            kernel.enqueue(work_items, size, &args).map(|()| Event::default())
+        }
+    }?)
 }

@@ -1,10 +1,11 @@
 //! Sizes and builds the tiles on a device. `tiles.cl` describes them.
 
 use bytemuck::{Pod, Zeroable};
-use hashmesh_device::{Arg, Buffer, Device, Event, Program, args};
+use hashmesh_device::{Arg, Buffer, Device, Event, args};
 
+use super::check::Counters;
 use super::mesh::{DeviceMesh, padded};
-use super::programs::{Programs, SHARE, Unit, launch};
+use super::programs::{Program, Programs, SHARE, Unit, launch};
 use crate::index::layout::{KeyFormat, Place, SLOTS, tile_shift};
 use crate::profile::timed;
 use crate::{Method, Pattern, Profile, Result};
@@ -94,8 +95,8 @@ pub struct TileMemory {
     pub links: Buffer<u32>,
     /// Every slot holds less than this. It is 0 while the slots hold anything at all.
     next_base: u32,
-    /// Set by a build that ran out of patience.
-    pub crowded: Buffer<u32>,
+    /// The words of [`Counters`].
+    pub counters: Buffer<u32>,
 }
 
 #[derive(Debug, Clone, Copy, Pod, Zeroable)]
@@ -114,9 +115,10 @@ pub struct Built {
 
 impl TileMemory {
     pub fn new(device: &Device) -> Result<Self> {
-        let (keys, slots, crowded) = (device.buffer(0)?, device.buffer(0)?, device.upload(&[0])?);
+        let (keys, slots) = (device.buffer(0)?, device.buffer(0)?);
+        let counters = device.buffer(size_of::<Counters>() / size_of::<u32>())?;
         let (addresses, links) = (device.buffer(0)?, device.buffer(0)?);
-        Ok(Self { keys, slots, addresses, links, next_base: 0, crowded })
+        Ok(Self { keys, slots, addresses, links, next_base: 0, counters })
     }
 
     pub fn bytes(&self) -> usize {
@@ -179,7 +181,7 @@ impl TileMemory {
         let pass_tiles = shape.tiles().div_ceil(passes);
         let work_items = mesh.len().div_ceil(SHARE);
         let keeps = u32::from(shape.has_addresses());
-        let rest = args![patience, &self.crowded, pass_tiles as u32, keeps, &self.addresses];
+        let rest = args![patience, &self.counters, pass_tiles as u32, keeps, &self.addresses];
         let all = [&mesh.args()[..], &self.args(shape), &rest];
         // SAFETY: the cells are in range, and the buffers are as long as `shape` says.
         let mut writes = vec![unsafe { launch(&program, "build_tiles", work_items, &all) }?];

@@ -4,16 +4,17 @@ use std::collections::HashSet;
 
 use hashmesh_mesh::generate::{Fronts, Random};
 use hashmesh_mesh::{Cell, Mesh, MeshView};
-use hashmesh_neighbors::{Contact, Finder, Index, Options, Pattern, Scratch};
+use hashmesh_neighbors::{Contact, Index, Options, Pattern, Scratch};
+use itertools::Itertools;
 use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
 
 use crate::meshes::{Sketch, Traits, WILD, for_sketches, on_threads, rng};
 use crate::oracle;
-use crate::sides::{POISON, runners};
+use crate::sides::{POISON, Runner, runners};
 
 /// A complete mesh in a depth-first order, with the coarse cells and all siblings shuffled.
-fn depth_first<const D: usize>(mesh: MeshView<D>, rng: &mut impl Rng) -> Sketch<D> {
+pub fn depth_first<const D: usize>(mesh: MeshView<D>, rng: &mut impl Rng) -> Sketch<D> {
     let (leaves, grid): (HashSet<_>, _) = (mesh.cells().collect(), mesh.grid());
     let mut sketch = Sketch::coarse(grid.dims(), grid.periodic());
     let mut pending = std::mem::take(&mut sketch.cells);
@@ -51,8 +52,10 @@ fn tree_takes_every_depth_first_order() {
 fn tree_refuses_an_order_that_leaves_a_cell_and_returns() {
     let mut sketch = Sketch::closed([2, 1]).refine(&[1, 0, 0]);
     sketch.cells.swap(0, 2);
-    let error = runners(&["tree"], &Options::default())[0].table(sketch.mesh().view()).unwrap_err();
-    assert!(error.to_string().contains("depth-first order"), "{error}");
+    for mut runner in runners(&["tree"], &Options::default()) {
+        let error = runner.table(sketch.mesh().view()).unwrap_err();
+        assert!(error.to_string().contains("depth-first order"), "{error}");
+    }
 }
 
 /// Mostly keeps the number of cells and their area, so that only the last proof can tell.
@@ -73,25 +76,31 @@ fn damage<const D: usize>(cells: &mut Vec<Cell<D>>, rng: &mut impl Rng) {
 }
 
 /// Says whether the mesh is valid.
-fn agrees_with_the_index<const D: usize>(finder: &mut Finder, mesh: MeshView<D>) -> bool {
-    let [mut expected, mut table] = [(); 2].map(|()| vec![POISON; mesh.len() * 2 * D]);
+fn agrees_with_the_index<const D: usize>(autos: &mut [Runner], mesh: MeshView<D>) -> bool {
+    let mut expected = vec![POISON; mesh.len() * 2 * D];
     let verdict = Index::new(mesh, &mut Scratch::default())
         .and_then(|mut index| index.table_into(&mut expected))
         .map_err(|error| error.to_string());
-    let found = finder.check_and_find(mesh, &mut table).map(drop);
-    assert_eq!(found.map_err(|error| error.to_string()), verdict);
-    assert!(table == expected, "the table is wrong, or was written in spite of an error");
+    for auto in autos {
+        let (outcome, table) = auto.run(mesh, true);
+        assert_eq!(outcome.map(drop).map_err(|error| error.to_string()), verdict, "{}", auto.name);
+        assert!(table == expected, "{} is wrong, or wrote in spite of an error", auto.name);
+    }
     verdict.is_ok()
 }
 
+fn autos() -> Vec<Runner> {
+    runners(&["auto"], &Options::default())
+}
+
 fn damage_is_noticed<const D: usize>() {
-    let (mut finder, mut rng, mut verdicts) = (Finder::default(), rng(2), [0; 2]);
+    let (mut autos, mut rng, mut verdicts) = (autos(), rng(2), [0; 2]);
     for max_level in [1, 8] {
         for_sketches::<D>(40, Traits { max_level, balanced: false, holes: false }, |sketch| {
             for _ in 0..10 {
                 let mut sketch = depth_first(sketch.mesh().view(), &mut rng);
                 damage(&mut sketch.cells, &mut rng);
-                let valid = agrees_with_the_index(&mut finder, sketch.mesh().view());
+                let valid = agrees_with_the_index(&mut autos, sketch.mesh().view());
                 verdicts[usize::from(valid)] += 1;
             }
         });
@@ -111,18 +120,18 @@ fn right_on_any_threads<const D: usize>(mesh: Mesh<D>, pattern: Pattern) {
     let sketch = depth_first(mesh.view(), &mut rng);
     for threads in [1, 2, 5] {
         on_threads(threads, || {
-            let (mesh, mut finder) = (sketch.mesh(), Finder::default());
-            let mut runners = runners(&[pattern.name(), "tiles"], &Options::default());
+            let (mesh, mut autos) = (sketch.mesh(), autos());
+            let mut runners = runners(&["tiles", pattern.name()], &Options::default());
             assert!(
-                runners[0].table(mesh.view()).unwrap() == runners[1].table(mesh.view()).unwrap()
+                runners.iter_mut().map(|runner| runner.table(mesh.view()).unwrap()).all_equal()
             );
-            assert!(agrees_with_the_index(&mut finder, mesh.view()));
-            assert!(agrees_with_the_index(&mut finder, mesh.shuffled(1).unwrap().view()));
+            assert!(agrees_with_the_index(&mut autos, mesh.view()));
+            assert!(agrees_with_the_index(&mut autos, mesh.shuffled(1).unwrap().view()));
             for _ in 0..4 {
                 let mut sketch = sketch.clone();
                 damage(&mut sketch.cells, &mut rng);
-                agrees_with_the_index(&mut finder, sketch.mesh().view());
-                agrees_with_the_index(&mut finder, sketch.mesh().shuffled(1).unwrap().view());
+                agrees_with_the_index(&mut autos, sketch.mesh().view());
+                agrees_with_the_index(&mut autos, sketch.mesh().shuffled(1).unwrap().view());
             }
         });
     }

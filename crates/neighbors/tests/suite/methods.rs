@@ -92,7 +92,7 @@ fn bad_names_and_arguments_say_what_is_wrong() {
     assert_eq!(error.to_string(), "the output has 7 elements, but needs 8");
 
     let Some(device) = hashmesh_device::for_tests() else { return };
-    for name in ["brute", "kdtree", "blocks", "tree", "corner/hashbrown"] {
+    for name in ["brute", "kdtree", "blocks", "corner/hashbrown"] {
         let error =
             DeviceFinder::new(&device, &name.parse().unwrap(), Options::default()).err().unwrap();
         assert_eq!(error.to_string(), format!("{name} runs only on the host"));

@@ -5,9 +5,11 @@
 
 use std::process::Command;
 
-use hashmesh_neighbors::{Domain, Options};
+use hashmesh_mesh::generate::Fronts;
+use hashmesh_neighbors::{Domain, Options, neighbors};
 
-use crate::meshes::Sketch;
+use crate::complete::depth_first;
+use crate::meshes::{Sketch, rng};
 use crate::properties::assert_exact;
 use crate::sides::{indexers, runners};
 
@@ -36,10 +38,25 @@ fn run_kernels<const D: usize>(dims: [u32; D]) {
     }
 }
 
+/// A mesh of several sections: in order, with a duplicate, and shuffled.
+fn run_tree<const D: usize>(base: u32, levels: u32) {
+    let mesh = Fronts { base, levels, count: 1, seed: 1 }.generate::<D>(1 << 20).unwrap();
+    assert!((2100..9000).contains(&mesh.view().len()), "{} cells", mesh.view().len());
+    let mut damaged = depth_first(mesh.view(), &mut rng(1));
+    damaged.cells[1024] = damaged.cells[1023];
+    for mut auto in runners(&["auto"], &Options::default()) {
+        assert_eq!(auto.run(mesh.view(), true).1, *neighbors(mesh.view()).unwrap());
+        assert!(auto.run(damaged.mesh().view(), true).0.is_err());
+        assert!(auto.run(mesh.shuffled(1).unwrap().view(), true).0.is_ok());
+    }
+}
+
 #[test]
 fn every_kernel_runs_on_small_meshes() {
     run_kernels([16, 9]);
     run_kernels([3, 4, 2]);
+    run_tree::<2>(2, 9);
+    run_tree::<3>(3, 4);
     if let Some(device) = hashmesh_device::for_tests() {
         println!("ran on {}", device.info().name);
     }

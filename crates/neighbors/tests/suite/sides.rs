@@ -4,7 +4,7 @@ use hashmesh_device::Device;
 use hashmesh_mesh::MeshView;
 use hashmesh_neighbors::{
     Contact, DeviceFinder, DeviceIndex, DeviceMesh, DeviceScratch, Domain, Face, Finder, Index,
-    Method, Options, Pattern, Report, Result, Scratch,
+    Method, Options, Pattern, Profile, Report, Result, Scratch,
 };
 
 /// Results start as this, so that an entry that was never written shows.
@@ -159,25 +159,37 @@ pub fn all_methods() -> Vec<String> {
 }
 
 impl Runner {
+    /// For `auto`, also holds `check_and_find` to the same table.
     pub fn table<const D: usize>(&mut self, mesh: MeshView<D>) -> Result<Vec<u32>> {
-        let mut table = vec![POISON; mesh.len() * 2 * D];
-        match &mut self.finder {
-            AnyFinder::Host(finder) => {
-                let checked = finder.check(mesh)?;
-                finder.find(&checked, &mut table)?;
-                if self.method.pattern() == Pattern::Auto {
-                    let mut at_once = vec![POISON; table.len()];
-                    finder.check_and_find(mesh, &mut at_once).unwrap();
-                    assert!(at_once == table, "check_and_find differs from find");
-                }
-            }
-            AnyFinder::Device(device, finder) => {
-                let (mesh, mut out) = (DeviceMesh::upload(device, mesh)?, device.upload(&table)?);
-                let checked = finder.check(&mesh)?;
-                finder.find(&checked, &mut out)?;
-                table = out.to_vec()?;
-            }
+        let (outcome, table) = self.run(mesh, false);
+        outcome?;
+        if self.method.pattern() == Pattern::Auto {
+            assert!(self.run(mesh, true).1 == table, "{}: check_and_find differs", self.name);
         }
         Ok(table)
+    }
+
+    /// Checks and finds, in one call or two. Gives the output whatever the outcome.
+    pub fn run<const D: usize>(
+        &mut self,
+        mesh: MeshView<D>,
+        at_once: bool,
+    ) -> (Result<Profile>, Vec<u32>) {
+        let mut table = vec![POISON; mesh.len() * 2 * D];
+        match &mut self.finder {
+            AnyFinder::Host(finder) if at_once => (finder.check_and_find(mesh, &mut table), table),
+            AnyFinder::Host(finder) => {
+                (finder.check(mesh).and_then(|mesh| finder.find(&mesh, &mut table)), table)
+            }
+            AnyFinder::Device(device, finder) => {
+                let mesh = DeviceMesh::upload(device, mesh).unwrap();
+                let mut out = device.upload(&table).unwrap();
+                let outcome = match at_once {
+                    true => finder.check_and_find(&mesh, &mut out),
+                    false => finder.check(&mesh).and_then(|mesh| finder.find(&mesh, &mut out)),
+                };
+                (outcome, out.to_vec().unwrap())
+            }
+        }
     }
 }

@@ -12,7 +12,7 @@ mod link;
 mod order;
 
 use hashmesh_memory::HostBuffer;
-use hashmesh_mesh::{Cell, MeshView};
+use hashmesh_mesh::{Cell, Grid, MeshView};
 
 use self::order::Order;
 use super::lattice::Lattice;
@@ -46,6 +46,17 @@ fn child_number<const D: usize>(cell: Cell<D>) -> u32 {
 #[inline(always)]
 fn label<const D: usize>(cell: Cell<D>) -> u32 {
     cell.level << D | child_number(cell)
+}
+
+/// Why the method declines a complete mesh.
+pub const DISORDERED: &str = "takes only cells in depth-first order, and at most 1.4 billion";
+
+/// The nodes of a complete mesh with so many cells. It is `None` if there is no such mesh, or if
+/// its addresses would reach [`NODE`].
+pub fn nodes_of_complete<const D: usize>(grid: &Grid<D>, cells: usize) -> Option<usize> {
+    const MOST_CELLS: usize = 1_400_000_000;
+    let added = cells.checked_sub(usize::try_from(grid.positions(0)).ok()?)?;
+    (cells <= MOST_CELLS && added.is_multiple_of((1 << D) - 1)).then_some(added / ((1 << D) - 1))
 }
 
 /// The slots that the method needs for a complete mesh, or `None` if it cannot take it.

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use fearless_simd::{Level, dispatch};
 use hashmesh_mesh::{Cell, MeshView};
 
-use super::{NODE, Roots, SECTION};
+use super::{Roots, SECTION, nodes_of_complete};
 use crate::columns::Columns;
 use crate::parallel::{self, batches};
 
@@ -21,11 +21,8 @@ impl<const D: usize> Order<D> {
     /// Gives `None` unless the cells and the nodes that they open are as many as the slots. A
     /// complete mesh in any other order opens some node twice.
     pub fn of(mesh: MeshView<D>) -> Option<Self> {
-        let roots = Roots::new(&mesh.grid(), 0)?;
-        // This leaves room below `NODE` for the addresses of all slots.
-        if roots.len > mesh.len() || mesh.len() > NODE as usize / 3 * 2 {
-            return None;
-        }
+        let (nodes, roots) =
+            (nodes_of_complete(&mesh.grid(), mesh.len())?, Roots::new(&mesh.grid(), 0)?);
         let (simd, disordered) = (Level::new(), AtomicBool::new(false));
         let count = |rows: Range<usize>| {
             if disordered.load(Relaxed) {
@@ -47,8 +44,7 @@ impl<const D: usize> Order<D> {
         opened.insert(0, 0);
         (1..opened.len()).for_each(|n| opened[n] += opened[n - 1]);
         let order = Self { roots, opened };
-        let fits = mesh.len() + order.nodes() == roots.len + (order.nodes() << D);
-        (fits && !disordered.into_inner()).then_some(order)
+        (order.nodes() == nodes && !disordered.into_inner()).then_some(order)
     }
 
     pub fn nodes(&self) -> usize {
