@@ -1,3 +1,4 @@
+pub(crate) mod adopted;
 pub(crate) mod chain;
 pub(crate) mod view;
 
@@ -8,7 +9,8 @@ use std::ops::Range;
 use std::ptr::{null, null_mut};
 
 use bytemuck::Pod;
-use opencl3::memory::{CL_MEM_READ_WRITE, ClMem};
+use opencl3::error_codes::ClError;
+use opencl3::memory::{CL_MEM_READ_WRITE, ClMem, retain_mem_object};
 use opencl3::types::{CL_BLOCKING, cl_mem};
 
 use crate::error::{Error, Result, failed_to};
@@ -29,6 +31,8 @@ pub struct Buffer<T> {
     /// Holds at least one element, because OpenCL has no empty buffers.
     raw: RawBuffer,
     len: usize,
+    /// The length that it was made with.
+    capacity: usize,
     element: PhantomData<T>,
 }
 
@@ -39,10 +43,11 @@ impl Device {
         let bytes = self.admit(len.max(1) as u128 * size_of::<T>() as u128)?;
         let no_host_memory = null_mut();
         // SAFETY: the flags ask for no host pointer, and none is given.
-        let raw =
-            unsafe { RawBuffer::create(&self.0.context, CL_MEM_READ_WRITE, bytes, no_host_memory) }
-                .map_err(failed_to("allocate a buffer"))?;
-        Ok(Buffer { device: self.clone(), raw, len, element: PhantomData })
+        let raw = unsafe {
+            RawBuffer::create(&self.opened.context, CL_MEM_READ_WRITE, bytes, no_host_memory)
+        }
+        .map_err(failed_to("allocate a buffer"))?;
+        Ok(Buffer { device: self.clone(), raw, len, capacity: len, element: PhantomData })
     }
 
     /// Refuses a size that no single buffer may have.
@@ -83,18 +88,25 @@ impl<T: Pod> Buffer<T> {
 
     /// Replaces the buffer if it is shorter than `len`, losing its contents. Never shrinks.
     pub fn ensure_len(&mut self, len: usize) -> Result<()> {
-        if self.len < len {
+        self.set_len(self.len.max(len))
+    }
+
+    /// Gives the buffer exactly `len` elements. It keeps its memory if that is enough, and otherwise
+    /// loses its contents.
+    pub fn set_len(&mut self, len: usize) -> Result<()> {
+        if self.capacity < len {
             // Release first, so that the old and new buffers never count together.
             *self = self.device.buffer(0)?;
             *self = self.device.buffer(len)?;
         }
+        self.len = len;
         Ok(())
     }
 
     /// Copies `values` to the elements from `start` on.
     pub fn write(&self, start: usize, values: &[T]) -> Result<()> {
         let Some(bytes) = self.byte_range(start, values.len())? else { return Ok(()) };
-        let (queue, values) = (&self.device.0.queue, bytemuck::cast_slice(values));
+        let (queue, values) = (&self.device.opened.queue, bytemuck::cast_slice(values));
         if self.device.stages(bytes.len()) {
             return self.device.write_staged(&mut self.alias(), bytes.start, values);
         }
@@ -116,7 +128,7 @@ impl<T: Pod> Buffer<T> {
                 bytemuck::cast_slice_mut(values),
             );
         }
-        let (queue, target) = (self.device.0.queue.get(), values.as_mut_ptr().cast());
+        let (queue, target) = (self.device.opened.queue.get(), values.as_mut_ptr().cast());
         // The range is within the buffer, and the call blocks while it writes `values`.
         let code = library()?.clEnqueueReadBuffer(
             queue,
@@ -153,7 +165,7 @@ impl<T: Pod> Buffer<T> {
         if range.end > FILL_LIMIT {
             return self.fill_by_doubling(range, value);
         }
-        let (queue, pattern) = (&self.device.0.queue, bytemuck::bytes_of(&value));
+        let (queue, pattern) = (&self.device.opened.queue, bytemuck::bytes_of(&value));
         // SAFETY: the range is within the buffer, and OpenCL copies the pattern before it returns.
         unsafe {
             queue.enqueue_fill_buffer(&mut self.alias(), pattern, bytes.start, bytes.len(), &[])
@@ -182,13 +194,27 @@ impl<T: Pod> Buffer<T> {
         let Some((from, to)) = from.zip(self.byte_range(start, range.len())?) else {
             return Ok(Event::default());
         };
-        let (queue, target) = (&self.device.0.queue, &mut self.alias());
+        let (queue, target) = (&self.device.opened.queue, &mut self.alias());
         // SAFETY: both ranges are within their buffers, and OpenCL refuses ranges that overlap.
         unsafe {
             queue.enqueue_copy_buffer(&source.raw, target, from.start, to.start, to.len(), &[])
         }
         .map(Event::new)
         .map_err(failed_to("copy a buffer"))
+    }
+
+    /// Takes a reference to `handle`, which the new buffer releases.
+    ///
+    /// # Safety
+    ///
+    /// `handle` must be a live buffer in the context of `device`, with room for `len` elements.
+    unsafe fn retain(device: &Device, handle: cl_mem, len: usize) -> Result<Self> {
+        // SAFETY: the handle is live.
+        unsafe { retain_mem_object(handle) }
+            .map_err(ClError)
+            .map_err(failed_to("share a buffer"))?;
+        let (device, raw) = (device.clone(), RawBuffer::new(handle));
+        Ok(Self { device, raw, len, capacity: len, element: PhantomData })
     }
 
     pub(crate) fn handle(&self) -> cl_mem {

@@ -12,13 +12,23 @@ use crate::program::ProgramCache;
 /// An open device with one in-order queue.
 ///
 /// A process opens each device once: clones and later opens share the queue and the program cache.
+/// To work on a queue of your own, see [`adopt`](Self::adopt).
 #[derive(Clone)]
-pub struct Device(pub(crate) Arc<Opened>);
+pub struct Device {
+    pub(crate) opened: Arc<Opened>,
+    pub(crate) caches: Arc<Caches>,
+}
 
+#[derive(Debug)]
 pub(crate) struct Opened {
     pub info: DeviceInfo,
-    pub context: Context,
     pub queue: CommandQueue,
+    pub context: Context,
+}
+
+/// What is cached refers to [`Opened`] and never to a [`Device`], or no device could be released.
+#[derive(Default)]
+pub(crate) struct Caches {
     pub programs: ProgramCache,
     pub idle_pinned: crate::staging::Idle,
     pub side_queues: crate::buffer::chain::SideQueues,
@@ -49,33 +59,29 @@ impl Device {
         let context = Context::from_device(device).map_err(failed_to("open the device"))?;
         let queue = CommandQueue::create_default(&context, CL_QUEUE_PROFILING_ENABLE)
             .map_err(failed_to("create a queue"))?;
-        let (programs, idle_pinned, side_queues) = Default::default();
-        let device = Self(Arc::new(Opened {
-            info: info.clone(),
-            context,
-            queue,
-            programs,
-            idle_pinned,
-            side_queues,
-        }));
+        let device = Self::new(Opened { info: info.clone(), queue, context });
         opened.insert(info.index, device.clone());
         Ok(device)
     }
 
+    pub(crate) fn new(opened: Opened) -> Self {
+        Self { opened: Arc::new(opened), caches: Arc::default() }
+    }
+
     /// What the device is and can do.
     pub fn info(&self) -> &DeviceInfo {
-        &self.0.info
+        &self.opened.info
     }
 
     /// Waits until every command so far has finished.
     pub fn finish(&self) -> Result<()> {
-        self.0.queue.finish().map_err(failed_to("finish the queue"))
+        self.opened.queue.finish().map_err(failed_to("finish the queue"))
     }
 }
 
 impl PartialEq for Device {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
+        Arc::ptr_eq(&self.opened, &other.opened)
     }
 }
 

@@ -33,7 +33,7 @@ impl fmt::Display for DeviceKind {
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct DeviceInfo {
-    /// Its place in [`list`].
+    /// Its place in [`list`], or for a sub-device that of the whole.
     pub index: usize,
     /// The device's name.
     pub name: String,
@@ -85,28 +85,30 @@ fn discover() -> Result<Vec<Discovered>> {
 }
 
 fn add_devices(platform: Platform, devices: &mut Vec<Discovered>) -> opencl3::Result<()> {
-    for id in platform.get_devices(CL_DEVICE_TYPE_ALL)? {
-        let device = cl::Device::new(id);
-        let platform = platform.name()?;
-        let info = DeviceInfo {
-            index: devices.len(),
-            name: device.name()?.trim().to_owned(),
-            vendor: device.vendor()?,
-            kind: match device.dev_type()? {
-                bits if bits & CL_DEVICE_TYPE_GPU != 0 => DeviceKind::Gpu,
-                bits if bits & CL_DEVICE_TYPE_CPU != 0 => DeviceKind::Cpu,
-                _ => DeviceKind::Other,
-            },
-            memory: device.global_mem_size()?,
-            max_allocation: device.max_mem_alloc_size()?,
-            local_memory: device.local_mem_size()?,
-            compute_units: device.max_compute_units()?,
-            max_group_size: device.max_work_group_size()?,
-            has_atomics64: device.extensions()?.contains("cl_khr_int64_base_atomics"),
-            is_nvidia: device.vendor_id()? == NVIDIA_VENDOR_ID && platform.contains("NVIDIA"),
-            platform,
-        };
-        devices.push((device, info));
+    for device in platform.get_devices(CL_DEVICE_TYPE_ALL)?.into_iter().map(cl::Device::new) {
+        devices.push((device, describe(device, devices.len())?));
     }
     Ok(())
+}
+
+pub(crate) fn describe(device: cl::Device, index: usize) -> opencl3::Result<DeviceInfo> {
+    let platform = Platform::new(device.platform()?).name()?;
+    Ok(DeviceInfo {
+        index,
+        name: device.name()?.trim().to_owned(),
+        vendor: device.vendor()?,
+        kind: match device.dev_type()? {
+            bits if bits & CL_DEVICE_TYPE_GPU != 0 => DeviceKind::Gpu,
+            bits if bits & CL_DEVICE_TYPE_CPU != 0 => DeviceKind::Cpu,
+            _ => DeviceKind::Other,
+        },
+        memory: device.global_mem_size()?,
+        max_allocation: device.max_mem_alloc_size()?,
+        local_memory: device.local_mem_size()?,
+        compute_units: device.max_compute_units()?,
+        max_group_size: device.max_work_group_size()?,
+        has_atomics64: device.extensions()?.contains("cl_khr_int64_base_atomics"),
+        is_nvidia: device.vendor_id()? == NVIDIA_VENDOR_ID && platform.contains("NVIDIA"),
+        platform,
+    })
 }

@@ -44,6 +44,9 @@ pub enum Error {
     /// A buffer was used with a device other than its own.
     #[error("the buffer belongs to another device")]
     WrongDevice,
+    /// The caller's own queue or buffer does not suit, for the reason given.
+    #[error("{0}")]
+    Unsuitable(&'static str),
     /// A program did not compile.
     #[error("the OpenCL program did not build:\n{log}")]
     Build {

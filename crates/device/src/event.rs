@@ -1,5 +1,7 @@
 use std::time::Duration;
 
+use opencl3::error_codes::{CL_PROFILING_INFO_NOT_AVAILABLE, ClError};
+
 use crate::error::{Result, failed_to};
 
 /// The queued commands of one call. The default stands for a call that had nothing to do.
@@ -17,14 +19,16 @@ impl Event {
     }
 
     /// Waits, then gives the time that the commands ran for, by the device's clock.
+    ///
+    /// It is zero on an [adopted](crate::Device::adopt) queue that does not profile.
     pub fn duration(&self) -> Result<Duration> {
         self.wait()?;
         let nanoseconds = self.0.iter().map(|event| {
             Ok(event.profiling_command_end()?.saturating_sub(event.profiling_command_start()?))
         });
-        nanoseconds
-            .sum::<Result<_, _>>()
-            .map(Duration::from_nanos)
-            .map_err(failed_to("time a command"))
+        match nanoseconds.sum::<Result<_, _>>() {
+            Err(ClError(CL_PROFILING_INFO_NOT_AVAILABLE)) => Ok(Duration::ZERO),
+            total => total.map(Duration::from_nanos).map_err(failed_to("time a command")),
+        }
     }
 }

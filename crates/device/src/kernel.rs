@@ -4,10 +4,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 use opencl3::error_codes::ClError;
 use opencl3::types::cl_event;
 
+use crate::Event;
 use crate::arg::{Arg, Parameter, Payload};
+use crate::device::Opened;
 use crate::error::{Error, Result};
 use crate::eventless::{library, outcome};
-use crate::{Device, Event};
 
 /// A kernel of a [`Program`](crate::Program). Clones share it, and any thread may launch it.
 #[derive(Debug, Clone)]
@@ -15,7 +16,7 @@ pub struct Kernel(Arc<Created>);
 
 #[derive(Debug)]
 struct Created {
-    device: Device,
+    opened: Arc<Opened>,
     name: String,
     /// A kernel holds its arguments, so setting them and enqueuing is one locked step.
     raw: Mutex<opencl3::kernel::Kernel>,
@@ -26,7 +27,7 @@ struct Created {
 
 impl Kernel {
     pub(crate) fn new(
-        device: &Device,
+        opened: &Arc<Opened>,
         program: &opencl3::program::Program,
         name: &str,
     ) -> opencl3::Result<Self> {
@@ -36,10 +37,10 @@ impl Kernel {
             Some(Parameter::new(address_space, raw.get_arg_type_name(index).ok()?))
         };
         Ok(Self(Arc::new(Created {
-            device: device.clone(),
+            opened: opened.clone(),
             name: name.to_owned(),
             parameters: (0..raw.num_args()?).map(describe).collect(),
-            max_group_size: raw.get_work_group_size(device.0.context.default_device())?,
+            max_group_size: raw.get_work_group_size(opened.context.default_device())?,
             raw: Mutex::new(raw),
         })))
     }
@@ -105,7 +106,7 @@ impl Kernel {
             unsafe { set_arg(&raw, index, &arg.payload) }
                 .map_err(|code| self.refuse(format!("argument {index} was refused: {code}")))?;
         }
-        let (queue, event) = (self.0.device.0.queue.get(), event.map_or(null_mut(), from_mut));
+        let (queue, event) = (self.0.opened.queue.get(), event.map_or(null_mut(), from_mut));
         let code = library()?.clEnqueueNDRangeKernel(
             queue,
             raw.get(),
@@ -126,7 +127,8 @@ impl Kernel {
             return Err(self.refuse(format!("it takes {wanted} arguments, not {}", args.len())));
         }
         for (index, (parameter, arg)) in self.0.parameters.iter().zip(args).enumerate() {
-            if matches!(arg.payload, Payload::Buffer { device, .. } if *device != self.0.device) {
+            if matches!(arg.payload, Payload::Buffer { device, .. } if !Arc::ptr_eq(&device.opened, &self.0.opened))
+            {
                 return Err(Error::WrongDevice);
             }
             if let Some(mismatch) = parameter.as_ref().and_then(|known| known.mismatch(arg)) {

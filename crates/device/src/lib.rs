@@ -21,6 +21,7 @@
 //! # Ok::<(), hashmesh_device::Error>(())
 //! ```
 
+mod adopt;
 mod arg;
 mod buffer;
 mod device;
@@ -36,6 +37,7 @@ mod testing;
 
 pub use arg::Arg;
 pub use buffer::Buffer;
+pub use buffer::adopted::Adopted;
 pub use buffer::chain::Chain;
 pub use buffer::view::BufferView;
 pub use device::Device;

@@ -1,11 +1,13 @@
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::ptr::{NonNull, null_mut};
+use std::sync::Arc;
 
 use bytemuck::Pod;
 use opencl3::memory::{Buffer, CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, ClMem};
 use opencl3::types::{CL_BLOCKING, cl_mem};
 
+use crate::device::Opened;
 use crate::error::failed_to;
 use crate::{Device, Result};
 
@@ -15,7 +17,7 @@ const ALIGNMENT: usize = 64;
 /// A host array that a GPU reads and writes directly, so that the transfers of a
 /// [`Chain`](crate::Chain) run at the bus's speed and without the host.
 pub struct Pinned<T> {
-    device: Device,
+    opened: Arc<Opened>,
     raw: Buffer<u8>,
     mapping: cl_mem,
     values: NonNull<[T]>,
@@ -35,16 +37,17 @@ impl Device {
         // SAFETY: the flags ask for no host pointer. The map blocks and covers the whole buffer,
         // which has room for `len` elements after aligning. They are set before they are lent.
         unsafe {
-            let raw = Buffer::create(&self.0.context, CL_MEM_ALLOC_HOST_PTR, bytes, null_mut())
-                .map_err(failed_to("pin host memory"))?;
-            self.0
+            let raw =
+                Buffer::create(&self.opened.context, CL_MEM_ALLOC_HOST_PTR, bytes, null_mut())
+                    .map_err(failed_to("pin host memory"))?;
+            self.opened
                 .queue
                 .enqueue_map_buffer(&raw, CL_BLOCKING, access, 0, bytes, &mut mapping, &[])
                 .map_err(failed_to("pin host memory"))?;
             let start = mapping.byte_add(mapping.addr().wrapping_neg() % ALIGNMENT).cast::<T>();
             start.write_bytes(0, len);
             let values = NonNull::slice_from_raw_parts(NonNull::new_unchecked(start), len);
-            Ok(Pinned { device: self.clone(), raw, mapping, values })
+            Ok(Pinned { opened: self.opened.clone(), raw, mapping, values })
         }
     }
 }
@@ -67,7 +70,7 @@ impl<T> DerefMut for Pinned<T> {
 
 impl<T> Drop for Pinned<T> {
     fn drop(&mut self) {
-        let queue = &self.device.0.queue;
+        let queue = &self.opened.queue;
         // SAFETY: this is the buffer's one mapping, and nothing borrows it any more.
         let unmap = unsafe { queue.enqueue_unmap_mem_object(self.raw.get(), self.mapping, &[]) };
         // The buffer is freed once the command has run. A drop cannot report a failure.

@@ -3,6 +3,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use once_cell::sync::OnceCell;
 
+use crate::device::Opened;
 use crate::error::{Error, Result, failed_to};
 use crate::{Device, Kernel};
 
@@ -15,7 +16,7 @@ pub struct Program(Arc<Built>);
 
 #[derive(Debug)]
 struct Built {
-    device: Device,
+    opened: Arc<Opened>,
     raw: opencl3::program::Program,
     kernels: Mutex<HashMap<String, Kernel>>,
 }
@@ -26,7 +27,7 @@ impl Device {
     /// `options` go to the compiler. Finding a program hashes its source, so keep the result.
     pub fn program(&self, source: &str, options: &str) -> Result<Program> {
         let cell = {
-            let mut programs = self.0.programs.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut programs = self.caches.programs.lock().unwrap_or_else(PoisonError::into_inner);
             programs.entry((source.to_owned(), options.to_owned())).or_default().clone()
         };
         cell.get_or_try_init(|| Program::build(self, source, options)).cloned()
@@ -39,7 +40,7 @@ impl Program {
             let log = "the source is empty, or it or the options hold a NUL character".to_owned();
             return Err(Error::Build { log });
         }
-        let context = &device.0.context;
+        let context = &device.opened.context;
         let mut raw = opencl3::program::Program::create_from_source(context, source)
             .map_err(failed_to("create a program"))?;
         let options = format!("-cl-std=CL1.2 -cl-kernel-arg-info {options}");
@@ -47,7 +48,7 @@ impl Program {
             let log = raw.get_build_log(context.default_device()).unwrap_or_default();
             return Err(Error::Build { log: format!("{code}\n{}", log.trim_end()) });
         }
-        Ok(Self(Arc::new(Built { device: device.clone(), raw, kernels: Mutex::default() })))
+        Ok(Self(Arc::new(Built { opened: device.opened.clone(), raw, kernels: Mutex::default() })))
     }
 
     /// The kernel called `name`. It is created on the first call and shared after that.
@@ -60,7 +61,7 @@ impl Program {
             return Err(Error::NoSuchKernel(name.to_owned()));
         }
         let kernel =
-            Kernel::new(&self.0.device, &self.0.raw, name).map_err(failed_to("create a kernel"))?;
+            Kernel::new(&self.0.opened, &self.0.raw, name).map_err(failed_to("create a kernel"))?;
         kernels.insert(name.to_owned(), kernel.clone());
         Ok(kernel)
     }

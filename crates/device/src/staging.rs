@@ -19,7 +19,7 @@ const PIECES: usize = 3;
 /// What one thread copies at a time.
 const GRAIN: usize = if cfg!(test) { 1 << 8 } else { 256 << 10 };
 
-/// Pinned areas that no transfer is using. Like their device, they last as long as the process.
+/// Pinned areas that no transfer is using. They last as long as their device.
 pub(crate) type Idle = Mutex<Vec<Pinned<u8>>>;
 
 impl Device {
@@ -46,7 +46,7 @@ impl Device {
                 copy(piece, staged);
                 // SAFETY: `staged` is not touched again until this transfer has been waited for.
                 transfers.push_back(unsafe {
-                    self.0.queue.enqueue_write_buffer(
+                    self.opened.queue.enqueue_write_buffer(
                         target,
                         CL_NON_BLOCKING,
                         start + n * size,
@@ -54,7 +54,7 @@ impl Device {
                         &[],
                     )
                 }?);
-                self.0.queue.flush()?;
+                self.opened.queue.flush()?;
             }
             transfers.iter().try_for_each(Event::wait)
         })
@@ -76,10 +76,16 @@ impl Device {
                     let (from, staged) = (start + ahead * size, &mut pinned[area(ahead)]);
                     // SAFETY: `staged` is not touched again until this transfer has been waited for.
                     transfers.push_back(unsafe {
-                        self.0.queue.enqueue_read_buffer(source, CL_NON_BLOCKING, from, staged, &[])
+                        self.opened.queue.enqueue_read_buffer(
+                            source,
+                            CL_NON_BLOCKING,
+                            from,
+                            staged,
+                            &[],
+                        )
                     }?);
                 }
-                self.0.queue.flush()?;
+                self.opened.queue.flush()?;
                 transfers.pop_front().iter().try_for_each(Event::wait)?;
                 copy(&pinned[area(n)], piece);
             }
@@ -88,7 +94,7 @@ impl Device {
     }
 
     fn with_pinned(&self, transfer: impl FnOnce(&mut [u8]) -> opencl3::Result<()>) -> Result<()> {
-        let idle = || self.0.idle_pinned.lock().unwrap_or_else(PoisonError::into_inner);
+        let idle = || self.caches.idle_pinned.lock().unwrap_or_else(PoisonError::into_inner);
         let spare = idle().pop();
         // It is freed only by a command that follows the transfers, even after an error.
         let mut pinned = spare.map_or_else(|| self.pinned(PIECES * PIECE), Ok)?;

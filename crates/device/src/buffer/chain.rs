@@ -76,7 +76,7 @@ impl<'host> Chain<'host> {
         start: usize,
         values: &'host [T],
     ) -> Result<()> {
-        self.upload(&self.device.0.queue, buffer, start, values).map(drop)
+        self.upload(&self.device.opened.queue, buffer, start, values).map(drop)
     }
 
     /// Queues a copy of the elements from `start` on to `values`, in order with all other commands.
@@ -86,7 +86,7 @@ impl<'host> Chain<'host> {
         start: usize,
         values: &'host mut [T],
     ) -> Result<()> {
-        self.download(&self.device.0.queue, buffer, start, values).map(drop)
+        self.download(&self.device.opened.queue, buffer, start, values).map(drop)
     }
 
     /// As [`write`](Self::write), but the commands that `work` queues may run during the copy.
@@ -100,7 +100,7 @@ impl<'host> Chain<'host> {
         values: &'host [T],
         work: impl FnOnce() -> Result<R, E>,
     ) -> Result<R, E> {
-        let queue = self.fork(&self.device.0.side_queues.upload)?;
+        let queue = self.fork(&self.device.caches.side_queues.upload)?;
         self.beside(queue, self.upload(queue, buffer, start, values)?, work)
     }
 
@@ -112,13 +112,13 @@ impl<'host> Chain<'host> {
         values: &'host mut [T],
         work: impl FnOnce() -> Result<R, E>,
     ) -> Result<R, E> {
-        let queue = self.fork(&self.device.0.side_queues.download)?;
+        let queue = self.fork(&self.device.caches.side_queues.download)?;
         self.beside(queue, self.download(queue, buffer, start, values)?, work)
     }
 
     /// A side queue whose next command waits for all that the device's own queue holds now.
     fn fork<'a>(&self, side: &'a OnceCell<CommandQueue>) -> Result<&'a CommandQueue> {
-        let opened = &self.device.0;
+        let opened = &self.device.opened;
         let fork = || {
             let side = side.get_or_try_init(|| CommandQueue::create_default(&opened.context, 0))?;
             // SAFETY: the list is empty.
@@ -213,7 +213,7 @@ struct Join<'a, 'host> {
 
 impl Drop for Join<'_, '_> {
     fn drop(&mut self) {
-        let queue = &self.chain.device.0.queue;
+        let queue = &self.chain.device.opened.queue;
         // SAFETY: the chain keeps the event alive.
         if unsafe { queue.enqueue_barrier_with_wait_list(&[self.transfer]) }.is_err() {
             // Waiting here gives the same order. The chain's end reports a failed transfer.

@@ -2,10 +2,8 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 
 use bytemuck::Pod;
-use opencl3::error_codes::ClError;
 
-use super::{Buffer, RawBuffer};
-use crate::error::failed_to;
+use super::Buffer;
 use crate::{Arg, Result};
 
 /// The start of a [`Buffer`], lent as a buffer of another length or element type.
@@ -20,11 +18,8 @@ impl<T: Pod> Buffer<T> {
     pub fn view<U: Pod>(&self, len: usize) -> Result<BufferView<'_, U>> {
         const { assert!(size_of::<U>() > 0) };
         self.byte_range(0, len.saturating_mul(size_of::<U>()).div_ceil(size_of::<T>()))?;
-        // SAFETY: the handle is live, and the view's `RawBuffer` releases what is retained here.
-        unsafe { opencl3::memory::retain_mem_object(self.handle()) }
-            .map_err(|code| failed_to("share a buffer")(ClError(code)))?;
-        let (device, raw) = (self.device.clone(), RawBuffer::new(self.handle()));
-        let buffer = Buffer { device, raw, len, element: PhantomData };
+        // SAFETY: the handle is this buffer's, and the length is checked above.
+        let buffer = unsafe { Buffer::retain(&self.device, self.handle(), len) }?;
         Ok(BufferView { buffer, lender: PhantomData })
     }
 }

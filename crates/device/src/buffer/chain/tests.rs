@@ -12,7 +12,7 @@ const TRIPLE: &str = "kernel void triple(global uint *values) { values[get_globa
 /// Holds up `queue` until `work` calls its argument. Gives whether it did so itself:
 /// had it waited for the device first, only the deadline would have freed it.
 fn with_queue_held(device: &Device, queue: &CommandQueue, work: impl FnOnce(&dyn Fn())) -> bool {
-    let gate = Event::new(create_user_event(device.0.context.get()).unwrap());
+    let gate = Event::new(create_user_event(device.opened.context.get()).unwrap());
     // SAFETY: the event is live.
     unsafe { queue.enqueue_barrier_with_wait_list(&[gate.get()]) }.unwrap();
     let (release, released) = mpsc::channel();
@@ -35,7 +35,7 @@ fn a_pipeline_is_queued_whole_before_any_of_it_runs() {
     let [mut input, mut output] = [(); 2].map(|()| device.pinned::<u32>(9 * PIECE).unwrap());
     input.iter_mut().zip(0..).for_each(|(value, n)| *value = n);
     let mut buffers = [(); 3].map(|()| device.upload(&[0u32; PIECE]).unwrap());
-    let never_waited = with_queue_held(&device, &device.0.queue, |release| {
+    let never_waited = with_queue_held(&device, &device.opened.queue, |release| {
         let (mut inputs, mut outputs) = (input.chunks(PIECE), output.chunks_mut(PIECE));
         let queued = device.chain(|chain| {
             chain.write(&buffers[1], 0, inputs.next().unwrap())?;
@@ -64,11 +64,11 @@ fn later_commands_wait_for_a_transfer_on_a_side_queue() {
     let mut input = device.pinned::<u8>(1).unwrap();
     input[0] = 7;
     let queued = device.chain(|chain| {
-        let uploads = chain.fork(&device.0.side_queues.upload)?;
+        let uploads = chain.fork(&device.caches.side_queues.upload)?;
         Ok::<_, Error>(with_queue_held(&device, uploads, |release| {
             chain.write_during(&mut buffer, 0, &input, || Ok::<_, Error>(())).unwrap();
             copy.copy_from(0, &buffer, 0..1).unwrap();
-            device.0.queue.flush().unwrap();
+            device.opened.queue.flush().unwrap();
             release();
         }))
     });
@@ -81,7 +81,7 @@ fn an_error_or_a_panic_still_waits_for_the_transfers() {
     let buffer = device.upload(&[7u8]).unwrap();
     for panics in [false, true] {
         let mut output = device.pinned::<u8>(1).unwrap();
-        with_queue_held(&device, &device.0.queue, |release| {
+        with_queue_held(&device, &device.opened.queue, |release| {
             let outcome = catch_unwind(AssertUnwindSafe(|| {
                 device.chain(|chain| {
                     chain.read(&buffer, 0, &mut output)?;
