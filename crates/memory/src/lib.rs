@@ -22,6 +22,8 @@ mod atomics;
 mod budget;
 mod error;
 mod host_buffer;
+#[cfg(feature = "threads")]
+mod pieces;
 mod prefetch;
 mod registry;
 #[cfg(feature = "replace-file")]
@@ -35,6 +37,8 @@ pub use atomics::as_atomics;
 pub use budget::{default_budget, host_bytes};
 pub use error::{Error, Result};
 pub use host_buffer::HostBuffer;
+#[cfg(feature = "threads")]
+pub use pieces::Pieces;
 pub use prefetch::prefetch;
 pub use registry::{
     Adopt, ArrayReport, Borrows, Element, Flags, Handle, Key, Registry, Report, Space, Spec, Usage,
