@@ -28,6 +28,11 @@ impl DeviceAdjacency {
         self.directions
     }
 
+    /// The number of entries in all the lists.
+    pub fn entry_count(&self) -> usize {
+        self.len
+    }
+
     /// As [`Adjacency::offsets`].
     pub fn offsets(&self) -> &Buffer<u64> {
         &self.offsets

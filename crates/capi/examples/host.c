@@ -1,0 +1,76 @@
+// Neighbours, adjacency, point location and a table, on host arrays. It is also valid C++.
+
+#include "mesh.h"
+
+static const hashmesh_grid grid = {2, {NX, NY, 0}, {0, 0, 0}, 0};
+
+static void find_neighbors(void) {
+    static struct { int left, right, bottom, top; } neighbors[MAX_CELLS];
+    static int nlft[MAX_CELLS], nrht[MAX_CELLS], nbot[MAX_CELLS], ntop[MAX_CELLS];
+
+    hashmesh_finder *finder;
+    CHECK(hashmesh_finder_create(&grid, "auto", NULL, &finder));
+    // After each change of the mesh, into an array of structs or into an array for each face:
+    CHECK(hashmesh_neighbors(finder, count, i, j, NULL, level, (int *)neighbors, 4 * MAX_CELLS));
+    CHECK(hashmesh_neighbor_arrays(finder, count, i, j, NULL, level, nlft, nrht, nbot, ntop,
+                                   NULL, NULL, MAX_CELLS));
+    CHECK(hashmesh_finder_destroy(finder));
+
+    for (int row = 0; row < count; row++) {
+        EXPECT(neighbors[row].left == cell_across(row, 0) && nlft[row] == neighbors[row].left);
+        EXPECT(neighbors[row].right == cell_across(row, 1) && nrht[row] == neighbors[row].right);
+        EXPECT(neighbors[row].bottom == cell_across(row, 2) && nbot[row] == neighbors[row].bottom);
+        EXPECT(neighbors[row].top == cell_across(row, 3) && ntop[row] == neighbors[row].top);
+    }
+}
+
+static void use_index(void) {
+    hashmesh_index *index;
+    CHECK(hashmesh_index_create(&grid, NULL, &index));
+    CHECK(hashmesh_index_build(index, count, i, j, NULL, level));
+
+    int64_t offset_count, entry_count;
+    CHECK(hashmesh_adjacency_size(index, HASHMESH_FACES, &offset_count, &entry_count));
+    int64_t *offsets = (int64_t *)malloc(offset_count * sizeof *offsets);
+    int *entries = (int *)malloc(entry_count * sizeof *entries);
+    CHECK(hashmesh_adjacency(index, HASHMESH_FACES, offsets, offset_count, entries, entry_count));
+
+    const double lower[] = {0, 0}, upper[] = {3, 2}, points[] = {1.2, 0.9, 3.5, 1.0};
+    int rows[2];
+    CHECK(hashmesh_locate_physical(index, lower, upper, 2, points, rows));
+
+    check_adjacency(offsets, entries);
+    EXPECT(rows[0] == cell_at(38, 28, -1) && rows[1] == -1);
+    free(offsets);
+    free(entries);
+
+    i[5] = -1;
+    EXPECT(hashmesh_index_build(index, count, i, j, NULL, level) == HASHMESH_BAD_MESH);
+    printf("A bad mesh is refused: %s\n", hashmesh_last_error());
+    CHECK(hashmesh_index_destroy(index));
+}
+
+static void use_table(void) {
+    const int64_t keys[] = {1, INT64_C(1) << 40, -3}, queries[] = {-3, 2};
+    const int values[] = {10, 20, 30};
+    int found[2];
+
+    const hashmesh_table_spec spec = {sizeof *keys, sizeof *values, 1000, 0, 0, 0, 0};
+    hashmesh_table *table;
+    CHECK(hashmesh_table_create(&spec, "auto", NULL, &table));
+    CHECK(hashmesh_table_insert(table, 3, keys, values, true, NULL));
+    CHECK(hashmesh_table_get(table, 2, queries, -1, found));
+    CHECK(hashmesh_table_destroy(table));
+
+    EXPECT(found[0] == 30 && found[1] == -1);
+}
+
+int main(void) {
+    CHECK(hashmesh_set_threads(1));
+    make_mesh();
+    find_neighbors();
+    use_index();
+    use_table();
+    printf("All answers are right for %d cells.\n", count);
+    return 0;
+}

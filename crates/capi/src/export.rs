@@ -1,0 +1,144 @@
+//! Puts results into the caller's layout and numbering. With rows from 1, `NONE` wraps to 0.
+
+use std::cell::OnceCell;
+
+use bytemuck::Pod;
+use fearless_simd::{Level, dispatch};
+use hashmesh_device::{Arg, Buffer, Device, Program, args};
+use hashmesh_memory::Pieces;
+
+use crate::arrays::DeviceOutput;
+use crate::status::Result;
+
+const PIECES: Pieces = Pieces { rows: 1 << 15, threads_from: 1 << 18 };
+const GROUP_SIZE: usize = 256;
+
+pub(crate) fn renumber(rows: &mut [u32], first_row: u32) {
+    if first_row != 0 {
+        PIECES.fill(rows, 1, |_, rows| {
+            dispatch!(Level::new(), _ => for row in rows {
+                *row = row.wrapping_add(first_row);
+            });
+        });
+    }
+}
+
+pub(crate) fn copy_with<T: Pod + Send + Sync>(
+    source: &[T],
+    out: &mut [T],
+    convert: impl Fn(T) -> T + Send + Sync + Copy,
+) {
+    PIECES.fill(out, 1, |rows, out| {
+        dispatch!(Level::new(), _ => for (out, &value) in out.iter_mut().zip(&source[rows]) {
+            *out = convert(value);
+        });
+    });
+}
+
+/// Spreads a table over one array for each of its `FACES`.
+pub(crate) fn export_faces<const FACES: usize>(
+    table: &[u32],
+    out: &mut [&mut [u32]],
+    first_row: u32,
+) {
+    let table = table.as_chunks::<FACES>().0;
+    let pieces = table.chunks(PIECES.rows).map(|rows| {
+        let next =
+            |face: usize| out[face].split_off_mut(..rows.len()).expect("a row for each cell");
+        (rows, std::array::from_fn::<_, FACES, _>(next))
+    });
+    PIECES.map(table.len(), pieces, |(rows, mut out)| {
+        dispatch!(Level::new(), _ => spread(rows, &mut out, first_row));
+    });
+}
+
+#[inline(always)]
+fn spread<const FACES: usize>(
+    rows: &[[u32; FACES]],
+    out: &mut [&mut [u32]; FACES],
+    first_row: u32,
+) {
+    // With one known length, the loop becomes vector shuffles.
+    let out = out.each_mut().map(|face| &mut face[..rows.len()]);
+    for (n, row) in rows.iter().enumerate() {
+        for face in 0..FACES {
+            out[face][n] = row[face].wrapping_add(first_row);
+        }
+    }
+}
+
+/// The same on a device.
+pub(crate) struct DeviceExport {
+    first_row: u32,
+    /// Holds a result that cannot be written straight to the caller's buffer.
+    scratch: Buffer<u32>,
+    program: OnceCell<Program>,
+}
+
+impl DeviceExport {
+    pub fn new(device: &Device, first_row: u32) -> Result<Self> {
+        Ok(Self { first_row, scratch: device.buffer(0)?, program: OnceCell::new() })
+    }
+
+    pub fn device(&self) -> &Device {
+        self.scratch.device()
+    }
+
+    /// Fills `out` with the rows that `find` writes, and may read back.
+    pub fn rows(
+        &mut self,
+        mut out: DeviceOutput<u32>,
+        find: impl FnOnce(&mut Buffer<u32>) -> Result,
+    ) -> Result {
+        if self.first_row == 0 && out.is_readable {
+            return find(&mut out.buffer);
+        }
+        let len = out.buffer.len();
+        self.scratch.set_len(len)?;
+        find(&mut self.scratch)?;
+        // SAFETY: both buffers have `len` elements.
+        unsafe { self.launch("export_rows", len, &args![&self.scratch, &out.buffer]) }
+    }
+
+    /// Spreads the table that `find` writes over one buffer for each face. These have one length.
+    pub fn faces(
+        &mut self,
+        out: &[Buffer<u32>],
+        find: impl FnOnce(&mut Buffer<u32>) -> Result,
+    ) -> Result {
+        let cells = out[0].len();
+        assert!(matches!(out.len(), 4 | 6) && out.iter().all(|face| face.len() == cells));
+        self.scratch.set_len(cells * out.len())?;
+        find(&mut self.scratch)?;
+        let table = args![out.len() as u32 / 2, &self.scratch];
+        let args =
+            Vec::from_iter(table.into_iter().chain(out.iter().cycle().take(6).map(Arg::from)));
+        // SAFETY: the table and each face have a row for each cell.
+        unsafe { self.launch("export_faces", cells, &args) }
+    }
+
+    /// Fills `out` from the start of `source`, with `export_rows` or `export_offsets`.
+    pub fn copy<T: Pod>(&self, kernel: &str, source: &Buffer<T>, out: &Buffer<T>) -> Result {
+        assert!(source.len() >= out.len());
+        // SAFETY: both buffers have that many elements, and the launch checks their type.
+        unsafe { self.launch(kernel, out.len(), &args![source, out]) }
+    }
+
+    fn program(&self) -> Result<&Program> {
+        if let Some(program) = self.program.get() {
+            return Ok(program);
+        }
+        let program = self.device().program(hashmesh_kernels::capi::EXPORT, "")?;
+        Ok(self.program.get_or_init(|| program))
+    }
+
+    /// # Safety
+    ///
+    /// The buffers in `rest` must have `count` rows.
+    unsafe fn launch(&self, name: &str, count: usize, rest: &[Arg]) -> Result {
+        let kernel = self.program()?.kernel(name)?;
+        let args = [&args![count as u64, self.first_row], rest].concat();
+        // SAFETY: each kernel stops at `count`.
+        Ok(unsafe { kernel.enqueue(count, GROUP_SIZE.min(kernel.max_group_size()), &args) }?)
+    }
+}

@@ -1,0 +1,94 @@
+//! Opaque handles. Each starts with its type, because in Fortran they all look alike.
+
+use std::any::TypeId;
+use std::ptr::null_mut;
+
+use crate::arguments::non_null;
+use crate::status::{Result, Status, bad, guard};
+
+pub(crate) trait Handle: Sized + 'static {
+    /// The name of the argument.
+    const NAME: &str;
+}
+
+#[repr(C)]
+struct Tagged<T> {
+    tag: TypeId,
+    value: T,
+}
+
+/// What a handle holds for the side that it was made for.
+pub(crate) enum Sided<H, D> {
+    Host(H),
+    Device(D),
+}
+
+/// Unwraps a [`Sided`], or returns from a call that is for the other side.
+macro_rules! on {
+    (Host, $sided:expr) => {
+        $crate::handle::on!(Host, $sided, "with a device, so it takes the calls that end in _cl")
+    };
+    (Device, $sided:expr) => {
+        $crate::handle::on!(
+            Device,
+            $sided,
+            "without a device, so it takes no call that ends in _cl"
+        )
+    };
+    ($side:ident, $sided:expr, $otherwise:literal) => {
+        match $sided {
+            $crate::handle::Sided::$side(held) => held,
+            _ => return Err($crate::status::bad!("the handle was made {}", $otherwise)),
+        }
+    };
+}
+pub(crate) use on;
+
+/// Writes a new handle to `out`, or null if `make` fails.
+pub(crate) unsafe fn create<T: Handle>(
+    out: *mut *mut T,
+    make: impl FnOnce() -> Result<T>,
+) -> Status {
+    guard(|| {
+        // SAFETY: the crate's contract.
+        let out = unsafe { non_null(T::NAME, out)?.as_mut() };
+        *out = null_mut();
+        *out = Box::into_raw(Box::new(Tagged { tag: TypeId::of::<T>(), value: make()? })).cast();
+        Ok(())
+    })
+}
+
+pub(crate) unsafe fn destroy<T: Handle>(handle: *mut T) -> Status {
+    guard(|| {
+        if !handle.is_null() {
+            // SAFETY: the tag shows that `create` made this box.
+            drop(unsafe { Box::from_raw(tagged(handle)?) });
+        }
+        Ok(())
+    })
+}
+
+pub(crate) unsafe fn shared<'a, T: Handle>(handle: *const T) -> Result<&'a T> {
+    // SAFETY: the crate's contract.
+    Ok(unsafe { &(*tagged(handle)?).value })
+}
+
+pub(crate) unsafe fn exclusive<'a, T: Handle>(handle: *mut T) -> Result<&'a mut T> {
+    // SAFETY: the crate's contract.
+    Ok(unsafe { &mut (*tagged(handle)?).value })
+}
+
+/// As [`shared`], where null means none.
+pub(crate) unsafe fn optional<'a, T: Handle>(handle: *const T) -> Result<Option<&'a T>> {
+    // SAFETY: the crate's contract.
+    (!handle.is_null()).then(|| unsafe { shared(handle) }).transpose()
+}
+
+unsafe fn tagged<T: Handle>(handle: *const T) -> Result<*mut Tagged<T>> {
+    let tag = non_null(T::NAME, handle.cast::<TypeId>())?;
+    // SAFETY: a live handle of any type starts with its tag.
+    if unsafe { tag.read() } != TypeId::of::<T>() {
+        return Err(bad!("{} is a handle of another type", T::NAME));
+    }
+    Ok(tag.as_ptr().cast())
+}

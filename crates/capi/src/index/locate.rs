@@ -1,0 +1,115 @@
+//! Point location.
+
+use std::ffi::c_int;
+
+use hashmesh_neighbors::Domain;
+
+use super::CIndex;
+use crate::arguments::natural;
+use crate::arrays::Arrays;
+use crate::export::renumber;
+use crate::grid::by_dim;
+use crate::handle::{self, on};
+use crate::status::{Result, guard};
+use crate::{ClMem, Status};
+
+unsafe fn domain<const D: usize>(lower: *const f64, upper: *const f64) -> Result<Domain<D>> {
+    // SAFETY: the crate's contract.
+    let corner = |name, corner: *const f64| unsafe {
+        Result::Ok(Arrays::default().input::<[f64; D]>(name, corner.cast(), 1)?[0])
+    };
+    Ok(Domain::new(corner("lower", lower)?, corner("upper", upper)?)?)
+}
+
+/// Writes the row of the cell that holds each of `count` positions. A position is `dim` coordinates
+/// at the mesh's deepest level. One outside the grid or in a hole gets `first_row - 1`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hashmesh_locate(
+    index: *const CIndex,
+    count: i64,
+    positions: *const c_int,
+    rows: *mut c_int,
+) -> Status {
+    // SAFETY: the crate's contract.
+    guard(|| unsafe {
+        let CIndex { frame, side, .. } = handle::shared(index)?;
+        let (count, mut arrays) = (natural("count", count)?, Arrays::default());
+        let rows = arrays.output("rows", rows.cast(), count)?;
+        by_dim!(on!(Host, side).index()?, index => {
+            index.locate(arrays.input("positions", positions.cast(), count)?, rows)?
+        });
+        renumber(rows, frame.first_row);
+        Ok(())
+    })
+}
+
+/// As `hashmesh_locate`, for points of `dim` coordinates in the box that the grid fills, whose
+/// corners are `lower` and `upper`. A point between two cells belongs to the upper one.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hashmesh_locate_physical(
+    index: *const CIndex,
+    lower: *const f64,
+    upper: *const f64,
+    count: i64,
+    points: *const f64,
+    rows: *mut c_int,
+) -> Status {
+    // SAFETY: the crate's contract.
+    guard(|| unsafe {
+        let CIndex { frame, side, .. } = handle::shared(index)?;
+        let (count, mut arrays) = (natural("count", count)?, Arrays::default());
+        by_dim!(on!(Host, side).index()?, index => {
+            let (domain, points) = (domain(lower, upper)?, arrays.input("points", points.cast(), count)?);
+            let rows = arrays.output("rows", rows.cast(), count)?;
+            index.locate_physical(&domain, points, rows)?;
+            renumber(rows, frame.first_row);
+        });
+        Ok(())
+    })
+}
+
+/// As `hashmesh_locate`, on buffers of `cl_int`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hashmesh_locate_cl(
+    index: *mut CIndex,
+    count: i64,
+    positions: *mut ClMem,
+    rows: *mut ClMem,
+) -> Status {
+    // SAFETY: the crate's contract.
+    guard(|| unsafe {
+        let (index, export) =
+            on!(Device, &mut handle::exclusive(index)?.side).index_and_export()?;
+        let (count, mut arrays) = (natural("count", count)?, Arrays::default());
+        let rows = arrays.output_cl(export.device(), "rows", rows, count)?;
+        by_dim!(index, index => {
+            let positions = arrays.input_cl(export.device(), "positions", positions, count)?;
+            export.rows(rows, |rows| Ok(index.locate(&positions, rows)?))
+        })
+    })
+}
+
+/// As `hashmesh_locate_physical`, on buffers of `cl_double` points and `cl_int` rows. The corners
+/// are on the host.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hashmesh_locate_physical_cl(
+    index: *mut CIndex,
+    lower: *const f64,
+    upper: *const f64,
+    count: i64,
+    points: *mut ClMem,
+    rows: *mut ClMem,
+) -> Status {
+    // SAFETY: the crate's contract.
+    guard(|| unsafe {
+        let (index, export) =
+            on!(Device, &mut handle::exclusive(index)?.side).index_and_export()?;
+        let (count, mut arrays) = (natural("count", count)?, Arrays::default());
+        let rows = arrays.output_cl(export.device(), "rows", rows, count)?;
+        by_dim!(index, index => {
+            let domain = domain(lower, upper)?;
+            let points = arrays.input_cl(export.device(), "points", points, count)?;
+            export.rows(rows, |rows| Ok(index.locate_physical(&domain, &points, rows)?))
+        })
+    })
+}
