@@ -38,7 +38,6 @@ mod device_flags;
 mod error;
 mod map;
 mod order;
-mod pieces;
 mod plan;
 mod quantity;
 mod remap;
@@ -51,3 +50,7 @@ pub use error::{Error, Result};
 pub use hashmesh_neighbors::{Contact, NONE};
 pub use map::CellMap;
 pub use quantity::{Quantity, Real};
+
+/// Small enough for a piece's scratch to stay in cache.
+const PIECES: hashmesh_memory::Pieces =
+    hashmesh_memory::Pieces { rows: 1 << 13, threads_from: 1 << 16 };

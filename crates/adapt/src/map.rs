@@ -7,7 +7,7 @@ use hashmesh_memory::HostBuffer;
 use hashmesh_neighbors::NONE;
 
 use crate::error::check_length;
-use crate::{Quantity, Real, Result, pieces};
+use crate::{PIECES, Quantity, Real, Result};
 
 /// The relation between the cells of an old and a new mesh that cover the same region.
 ///
@@ -92,7 +92,7 @@ impl CellMap {
             Quantity::Extensive => (&volumes, &[1.0; 32]),
         };
         let (sources, jumps, merges) = (&*self.sources, &*self.jumps, &*self.merges);
-        pieces::fill(new, width, |rows, new| {
+        PIECES.fill(new, width, |rows, new| {
             let held = sources[rows.clone()].iter().zip(&jumps[rows.clone()]);
             match width {
                 1 => share_out(held, shares, 1, old, new),

@@ -5,7 +5,7 @@ use hashmesh_memory::HostBuffer;
 use hashmesh_mesh::{Mesh, MeshView};
 
 use crate::curve::{CurveTable, STEP_BITS};
-use crate::{Adapted, CellMap, Curve, Result, pieces};
+use crate::{Adapted, CellMap, Curve, PIECES, Result};
 
 impl Curve {
     /// The rows of `mesh` in the order in which this curve meets their cells.
@@ -56,16 +56,16 @@ fn sorted_rows<W: Pod + Ord + Send + Sync + Into<u128>>(
     word: impl Fn(usize) -> W + Sync,
 ) -> Result<HostBuffer<u32>> {
     let mut words = HostBuffer::zeroed(len)?;
-    pieces::fill(&mut words, 1, |rows, words| {
+    PIECES.fill(&mut words, 1, |rows, words| {
         words.iter_mut().zip(rows).for_each(|(slot, row)| *slot = word(row));
     });
-    pieces::sort(&mut words);
+    PIECES.sort(&mut words);
     mapped(&words, |word| (word.into() & ((1 << row_bits) - 1)) as u32)
 }
 
 fn mapped<T: Copy + Sync>(items: &[T], value: impl Fn(T) -> u32 + Sync) -> Result<HostBuffer<u32>> {
     let mut values = HostBuffer::zeroed(items.len())?;
-    pieces::fill(&mut values, 1, |rows, values| {
+    PIECES.fill(&mut values, 1, |rows, values| {
         values.iter_mut().zip(&items[rows]).for_each(|(slot, &item)| *slot = value(item));
     });
     Ok(values)

@@ -6,7 +6,7 @@ use hashmesh_neighbors::{Index, NONE, Scratch};
 
 use crate::map::Merge;
 use crate::tree::rows_at_corners;
-use crate::{CellMap, Error, Result, pieces};
+use crate::{CellMap, Error, PIECES, Result};
 
 impl CellMap {
     /// Relates two meshes on one coarse grid, of any depths and in any order, after checking both.
@@ -89,6 +89,6 @@ fn merges<const D: usize>(
         let jump = old.levels()[row as usize] - new_levels[holder as usize];
         *merge = Merge { new: holder, old: row, jump };
     }
-    pieces::sort(&mut merges);
+    PIECES.sort(&mut merges);
     Ok(merges)
 }

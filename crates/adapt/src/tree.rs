@@ -4,7 +4,7 @@ use hashmesh_memory::HostBuffer;
 use hashmesh_mesh::Cell;
 use hashmesh_neighbors::Index;
 
-use crate::{Result, pieces};
+use crate::{PIECES, Result};
 
 /// The cell of `level` at the lower corner of `cell`: an ancestor, itself or a descendant.
 #[inline(always)]
@@ -32,7 +32,7 @@ pub fn rows_at_corners<const D: usize>(
 ) -> Result<HostBuffer<u32>> {
     let finest = index.mesh().view().max_level();
     let mut rows = HostBuffer::zeroed(count)?;
-    let outcomes = pieces::fill(&mut rows, 1, |numbers, rows| {
+    let outcomes = PIECES.fill(&mut rows, 1, |numbers, rows| {
         let corners: Vec<_> = numbers.map(|number| at_level(cell(number), finest).coords).collect();
         index.locate(&corners, rows)
     });

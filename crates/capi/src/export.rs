@@ -11,7 +11,6 @@ use crate::arrays::DeviceOutput;
 use crate::status::Result;
 
 const PIECES: Pieces = Pieces { rows: 1 << 15, threads_from: 1 << 18 };
-const GROUP_SIZE: usize = 256;
 
 pub(crate) fn renumber(rows: &mut [u32], first_row: u32) {
     if first_row != 0 {
@@ -139,6 +138,6 @@ impl DeviceExport {
         let kernel = self.program()?.kernel(name)?;
         let args = [&args![count as u64, self.first_row], rest].concat();
         // SAFETY: each kernel stops at `count`.
-        Ok(unsafe { kernel.enqueue(count, GROUP_SIZE.min(kernel.max_group_size()), &args) }?)
+        Ok(unsafe { kernel.enqueue(count, kernel.group_size(), &args) }?)
     }
 }

@@ -50,6 +50,11 @@ impl Kernel {
         self.0.max_group_size
     }
 
+    /// A group size that suits a kernel with no needs of its own: 256, or the largest if less.
+    pub fn group_size(&self) -> usize {
+        self.0.max_group_size.min(256)
+    }
+
     /// Queues the kernel over `work_items`, rounded up to whole groups of `group_size`.
     ///
     /// The number of arguments and their built-in scalar types are checked. A buffer of scalars

@@ -22,6 +22,7 @@ mod atomics;
 mod budget;
 mod error;
 mod host_buffer;
+mod npy;
 #[cfg(feature = "threads")]
 mod pieces;
 mod prefetch;
@@ -37,6 +38,7 @@ pub use atomics::as_atomics;
 pub use budget::{default_budget, host_bytes};
 pub use error::{Error, Result};
 pub use host_buffer::HostBuffer;
+pub use npy::NpyHeader;
 #[cfg(feature = "threads")]
 pub use pieces::Pieces;
 pub use prefetch::prefetch;

@@ -35,6 +35,15 @@ impl Pieces {
         }
     }
 
+    /// Sorts `items`, without keeping the order of equals.
+    pub fn sort<T: Ord + Send>(self, items: &mut [T]) {
+        if self.threads_pay(items.len()) {
+            items.par_sort_unstable()
+        } else {
+            items.sort_unstable()
+        }
+    }
+
     /// Works on pieces of `out`, which has `width` elements in each row.
     pub fn fill<T: Send, R: Send>(
         self,

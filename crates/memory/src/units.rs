@@ -18,7 +18,3 @@ pub(crate) fn kernel(
     let unit = ["uchar", "ushort", "uint", "ulong", "uint4"][unit.ilog2() as usize];
     device.program(source, &format!("-D UNIT={unit} {options}"))?.kernel(name)
 }
-
-pub(crate) fn group_size(kernel: &Kernel) -> usize {
-    kernel.max_group_size().min(256)
-}

@@ -3,11 +3,12 @@
 use fearless_simd::{Level, dispatch};
 use hashmesh_memory::HostBuffer;
 
-use crate::chunks::{self, CHUNK_ROWS};
+use crate::bounds::Bounds;
 use crate::columns::Rows;
+use crate::counts::check_count;
 use crate::error::invalid;
-use crate::view::{Bounds, COORD_NAMES, check_count};
-use crate::{GridOptions, Mesh, MeshView, Result};
+use crate::view::COORD_NAMES;
+use crate::{GridOptions, Mesh, MeshView, PIECES, Result};
 
 /// The elements of a matrix that has a row `i, j[, k], level` for each cell.
 #[derive(Debug, Clone, Copy)]
@@ -48,8 +49,8 @@ impl Converter {
         }
         let levels = self.levels.scratch(len)?;
         let mut free = Rows { start: 0, coords: coords.each_mut().map(|c| &mut **c), levels };
-        let parts = (0..len.div_ceil(CHUNK_ROWS)).map(|_| free.take(CHUNK_ROWS.min(free.len())));
-        let bounds = chunks::map(len, parts, |mut rows| {
+        let parts = PIECES.ranges(len).map(|rows| free.take(rows.len()));
+        let bounds = PIECES.map(len, parts, |mut rows| {
             array.narrow(rows.start, &mut rows, T::into)?;
             // Scanned now, while the rows are in the cache.
             Ok(Bounds::of(rows.coords.map(|column| &*column), rows.levels))

@@ -1,8 +1,8 @@
 //! Cells as floating-point centres and sizes.
 
 use crate::columns::Columns;
+use crate::counts::check_length;
 use crate::error::invalid;
-use crate::view::check_length;
 use crate::{Cell, Grid, Mesh, Result};
 
 /// How far a centre or size may be off, as a part of the cell's size.

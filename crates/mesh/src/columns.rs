@@ -2,9 +2,8 @@
 
 use hashmesh_memory::HostBuffer;
 
-use crate::chunks::{self, CHUNK_ROWS};
-use crate::view::check_count;
-use crate::{Cell, Grid, Mesh, Result};
+use crate::counts::check_count;
+use crate::{Cell, Grid, Mesh, PIECES, Result};
 
 /// Cells that have not been checked against a grid.
 pub(crate) struct Columns<const D: usize> {
@@ -58,18 +57,18 @@ impl<const D: usize> Columns<D> {
         let free_coords = coords.each_mut().map(|column| &mut **column);
         let mut free = Rows { start: 0, coords: free_coords, levels: &mut levels };
         let parts = tasks.into_iter().map(|(task, rows)| (task, free.take(rows)));
-        let outcomes = chunks::map(len, parts, |(task, rows)| fill(task, rows));
+        let outcomes = PIECES.map(len, parts, |(task, rows)| fill(task, rows));
         outcomes.into_iter().collect::<Result<()>>()?;
         Ok(Self { coords, levels })
     }
 
-    /// Fills `len` rows in chunks of equal size.
-    pub(crate) fn from_chunks(
+    /// Fills `len` rows in pieces of equal size.
+    pub(crate) fn from_pieces(
         len: usize,
         fill: impl Fn(Rows<'_, D>) -> Result<()> + Send + Sync,
     ) -> Result<Self> {
         check_count(len as u128)?;
-        let tasks = (0..len).step_by(CHUNK_ROWS).map(|start| ((), CHUNK_ROWS.min(len - start)));
+        let tasks = PIECES.ranges(len).map(|rows| ((), rows.len()));
         Self::from_tasks(tasks.collect(), |(), rows| fill(rows))
     }
 
@@ -78,7 +77,7 @@ impl<const D: usize> Columns<D> {
         len: usize,
         cell_in: impl Fn(usize) -> Result<Cell<D>> + Send + Sync,
     ) -> Result<Self> {
-        Self::from_chunks(len, |mut rows| {
+        Self::from_pieces(len, |mut rows| {
             for row in 0..rows.len() {
                 rows.set(row, cell_in(rows.start + row)?);
             }

@@ -1,6 +1,6 @@
+use crate::bounds::Bounds;
 use crate::error::invalid;
 use crate::grid::shape;
-use crate::view::Bounds;
 use crate::{Grid, MeshView, Result};
 
 /// What a file or an array of cells does not say about its coarse grid.

@@ -19,10 +19,11 @@
 //! and writes them. Large inputs are processed on the ambient rayon pool; small ones never touch it.
 
 mod array;
+mod bounds;
 mod cell;
 mod centres;
-mod chunks;
 mod columns;
+mod counts;
 mod error;
 #[cfg(feature = "files")]
 pub mod files;
@@ -35,8 +36,12 @@ mod view;
 pub use array::{CellArray, Converter};
 pub use cell::Cell;
 pub use centres::Placement;
+pub use counts::{MAX_CELLS, admit_cells};
 pub use error::{Error, Result};
 pub use grid::Grid;
 pub use grid_options::GridOptions;
 pub use mesh::{AnyMesh, Mesh};
-pub use view::{MAX_CELLS, MeshView, admit_cells};
+pub use view::MeshView;
+
+const PIECES: hashmesh_memory::Pieces =
+    hashmesh_memory::Pieces { rows: 1 << 15, threads_from: 1 << 17 };

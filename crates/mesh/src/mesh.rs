@@ -3,7 +3,7 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::columns::{Columns, Rows};
-use crate::view::check_count;
+use crate::counts::check_count;
 use crate::{Cell, Grid, MeshView, Placement, Result};
 
 /// Owned cells that are known to lie inside their grid.
@@ -62,7 +62,7 @@ impl<const D: usize> Mesh<D> {
     pub fn shuffled(&self, seed: u64) -> Result<Self> {
         let view = self.view();
         let order = &*permutation(view.len(), seed)?;
-        let columns = Columns::from_chunks(order.len(), |rows: Rows<D>| {
+        let columns = Columns::from_pieces(order.len(), |rows: Rows<D>| {
             let sources = view.coords.into_iter().chain([view.levels]);
             for (column, source) in rows.coords.into_iter().chain([rows.levels]).zip(sources) {
                 for (value, &row) in column.iter_mut().zip(&order[rows.start..]) {

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::demands::{Demands, Node, Reach};
 use super::{MERGED, Plan, SPLIT, merged};
 use crate::tree::rows_at_corners;
-use crate::{Result, pieces};
+use crate::{PIECES, Result};
 
 impl<const D: usize> Plan<'_, D> {
     pub fn balance(&mut self, index: &Index<D>, contact: Contact) -> Result<()> {
@@ -32,8 +32,7 @@ impl<const D: usize> Plan<'_, D> {
     /// The demands of the cells as their flags leave them.
     fn first_demands(&self, reach: &Reach<D>) -> Demands<D> {
         let (mesh, fates) = (self.mesh, &*self.fates);
-        let threads =
-            if pieces::threads_pay(mesh.len()) { rayon::current_num_threads() } else { 1 };
+        let threads = if PIECES.threads_pay(mesh.len()) { rayon::current_num_threads() } else { 1 };
         let of_share = |share: usize| {
             let mut demands = Demands::below(mesh.max_level());
             let rows = share * mesh.len() / threads..(share + 1) * mesh.len() / threads;

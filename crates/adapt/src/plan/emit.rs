@@ -10,12 +10,12 @@ use super::demands::Node;
 use super::{MERGED, Plan, SPLIT};
 use crate::map::Merge;
 use crate::tree::{is_first_child, parent};
-use crate::{Adapted, CellMap, Result, pieces};
+use crate::{Adapted, CellMap, PIECES, Result};
 
 impl<const D: usize> Plan<'_, D> {
     pub fn emit(&self) -> Result<Adapted<D>> {
-        let old_pieces = || pieces::ranges(self.mesh.len());
-        let counts = pieces::map(self.mesh.len(), old_pieces(), |rows| self.count(rows));
+        let old_pieces = || PIECES.ranges(self.mesh.len());
+        let counts = PIECES.map(self.mesh.len(), old_pieces(), |rows| self.count(rows));
         let len = self.admit(counts.iter().map(|&count| u128::from(count)).sum())?;
         let mut coords = [(); D].map(|()| HostBuffer::default());
         let [mut levels, mut sources] = [(); 2].map(|()| HostBuffer::default());
@@ -32,7 +32,7 @@ impl<const D: usize> Plan<'_, D> {
             written: 0,
         };
         let outputs = counts.iter().map(|&count| rest.split_off(count as usize));
-        pieces::map(len, old_pieces().zip(outputs), |(rows, output)| self.write(rows, output));
+        PIECES.map(len, old_pieces().zip(outputs), |(rows, output)| self.write(rows, output));
 
         let merges = self.merges(&sources)?;
         let map = CellMap { dim: D as u32, old_cells: self.mesh.len(), sources, jumps, merges };

@@ -7,7 +7,7 @@ use hashmesh_kernels::memory::LIST_KERNELS;
 use super::heap::within;
 use super::{ArrayList, NONE};
 use crate::Result;
-use crate::units::{group_size, kernel};
+use crate::units::kernel;
 
 /// The flags of one work-item. Several make each group's reservation serve more of them.
 const SHARE: usize = 16;
@@ -30,7 +30,7 @@ impl ArrayList<u32> {
         let count = u64::from(within("flags", flags.len() as u64, NONE)?);
         let (device, options) = (self.heap.device(), format!("-D FLAGS -D SHARE={SHARE}"));
         let append = kernel(device, LIST_KERNELS, size_of::<F>(), &options, "append_indices")?;
-        let group = group_size(&append);
+        let group = append.group_size();
         let (scratch, value) = (self.scratch(group), Arg::value(value));
         let args = args![&self.heap, self, scratch, count, flags, value, u32::from(equal)];
         // SAFETY: the kernel reads `count` flags, and writes only the items that the list gives it.

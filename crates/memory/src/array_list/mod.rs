@@ -10,7 +10,7 @@ use hashmesh_device::{Arg, Buffer, Kernel, args};
 use hashmesh_kernels::memory::LIST_KERNELS;
 pub use heap::Heap;
 
-use crate::units::{group_size, kernel, unit_for};
+use crate::units::{kernel, unit_for};
 use crate::{Error, Result};
 
 /// The OpenCL C functions for [`ArrayList`]s. It goes before a kernel that uses them.
@@ -129,7 +129,7 @@ impl<T: Pod> ArrayList<T> {
         let units = target.len() * width;
         let args = args![&self.heap, self, units as u64, width as u32, &target];
         // SAFETY: `target` holds `units`, and the kernel reads only whole items of the list.
-        unsafe { self.flatten.enqueue(units, group_size(&self.flatten), &args) }?;
+        unsafe { self.flatten.enqueue(units, self.flatten.group_size(), &args) }?;
         Ok(target)
     }
 
@@ -143,7 +143,7 @@ impl<T> ArrayList<T> {
     /// Queues cutting the list to `len` items at most, which gives the later pages back to the heap.
     pub fn truncate(&self, len: usize) -> Result<()> {
         let args = args![&self.heap, self, u32::try_from(len).unwrap_or(NONE)];
-        let (pages, group) = (self.heap.pages() as usize, group_size(&self.truncate));
+        let (pages, group) = (self.heap.pages() as usize, self.truncate.group_size());
         // SAFETY: the page table has an entry for each page, which names a page or is `NONE`.
         Ok(unsafe { self.truncate.enqueue(pages, group, &args) }?)
     }

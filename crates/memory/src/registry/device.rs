@@ -8,7 +8,7 @@ use super::host_memory::HostMemory;
 use super::storage::Storage;
 use super::{Array, Flags, Handle, Ledger, Registry, Space};
 use crate::Result;
-use crate::units::{group_size, kernel, unit_for};
+use crate::units::{kernel, unit_for};
 
 impl Registry {
     /// An empty registry that can hold pinned and device arrays too. A budget covers all spaces.
@@ -55,11 +55,11 @@ impl Registry {
             let (buffer, units) = (array.buffer()?, array.used / unit);
             let args = args![units as u64, units as u64 / rows, &order, buffer, &scratch];
             // SAFETY: `order` is a permutation of the rows, and both buffers hold `units`.
-            unsafe { gather.enqueue(units, group_size(&gather), &args) }?;
+            unsafe { gather.enqueue(units, gather.group_size(), &args) }?;
             if let Some(map) = map {
                 let args = args![array.len() as u64, rows, &inverse, &scratch, buffer];
                 // SAFETY: both buffers hold the elements, and `inverse` has an entry for each row.
-                unsafe { map.enqueue(array.len(), group_size(&map), &args) }?;
+                unsafe { map.enqueue(array.len(), map.group_size(), &args) }?;
             } else {
                 buffer.copy_from(0, &scratch, 0..array.used)?;
             }

@@ -89,7 +89,7 @@ pub fn write<const D: usize>(path: impl AsRef<Path>, mesh: &Mesh<D>) -> Result<(
         Format::Svg => write_atomically(path, |file| svg::write(file, view, mesh.placement())),
         _ => {
             let names = [&COORD_NAMES[..D], &["level"]].concat();
-            table::write_as(path, &names, view.len(), npy::Element::I32, |rows, values| {
+            table::write_as(path, &names, view.len(), "i4", |rows, values| {
                 view.write_rows(rows.start, values);
             })
         }

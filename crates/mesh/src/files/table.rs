@@ -3,14 +3,14 @@
 use std::ops::Range;
 use std::path::Path;
 
-use super::npy::{self, Element};
+use hashmesh_memory::NpyHeader;
+
 use super::{Format, in_file, write_atomically};
-use crate::Result;
-use crate::chunks::{self, CHUNK_ROWS};
 use crate::error::invalid;
+use crate::{PIECES, Result};
 
 /// Rows that are encoded, in parallel, before any of them is written.
-const BATCH_ROWS: usize = 32 * CHUNK_ROWS;
+const BATCH_ROWS: usize = 32 * PIECES.rows;
 
 /// Writes row-major `values`, one column per name, whole or not at all.
 ///
@@ -23,7 +23,7 @@ pub fn write_table(path: impl AsRef<Path>, names: &[&str], values: &[u32]) -> Re
     let rows = values.len() / width;
     if format_of(path)? == Format::Npy {
         return write_atomically(path, |file| {
-            file.write_all(&npy::header(Element::U32, rows, width))?;
+            NpyHeader::write(file, "u4", &[rows, width])?;
             Ok(file.write_all(bytemuck::cast_slice(values))?)
         });
     }
@@ -41,14 +41,15 @@ pub fn write_rows(
     rows: usize,
     fill: impl Fn(Range<usize>, &mut [u32]) + Sync,
 ) -> Result<()> {
-    write_as(path.as_ref(), names, rows, Element::U32, fill)
+    write_as(path.as_ref(), names, rows, "u4", fill)
 }
 
+/// `element` is NumPy's code for a type of 4 bytes.
 pub(super) fn write_as(
     path: &Path,
     names: &[&str],
     rows: usize,
-    element: Element,
+    element: &str,
     fill: impl Fn(Range<usize>, &mut [u32]) + Sync,
 ) -> Result<()> {
     let (format, width) = (format_of(path)?, names.len());
@@ -57,17 +58,17 @@ pub(super) fn write_as(
     }
     write_atomically(path, |file| {
         if format == Format::Npy {
-            file.write_all(&npy::header(element, rows, width))?;
+            NpyHeader::write(file, element, &[rows, width])?;
         } else {
             let mut header = csv::Writer::from_writer(&mut *file);
             header.write_record(names).map_err(std::io::Error::from)?;
             header.flush()?;
         }
-        let mut buffers = vec![(Vec::new(), Vec::new()); BATCH_ROWS / CHUNK_ROWS];
+        let mut buffers = vec![(Vec::new(), Vec::new()); BATCH_ROWS / PIECES.rows];
         for batch in (0..rows).step_by(BATCH_ROWS) {
-            let tasks = (batch..rows).step_by(CHUNK_ROWS).zip(&mut buffers);
-            let parts = chunks::map(rows, tasks, |(start, (values, text))| {
-                let range = start..rows.min(start + CHUNK_ROWS);
+            let tasks = PIECES.ranges(rows - batch).zip(&mut buffers);
+            let parts = PIECES.map(rows, tasks, |(piece, (values, text))| {
+                let range = batch + piece.start..batch + piece.end;
                 values.resize(range.len() * width, 0);
                 fill(range, values);
                 match format {

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::columns::Columns;
 use crate::error::invalid;
-use crate::{Cell, Error, Result, chunks};
+use crate::{Cell, Error, PIECES, Result};
 
 const PART_BYTES: usize = 1 << 20;
 
@@ -38,7 +38,7 @@ pub(super) fn parse_parts<const D: usize>(
     let rows = parts.iter().map(Range::len).sum::<usize>() / TYPICAL_LINE_BYTES;
     // Naming a line takes a scan from the top, so parts after a failed one are not parsed.
     let failed_at = AtomicUsize::new(usize::MAX);
-    let parsed = chunks::map(rows, parts, |part| {
+    let parsed = PIECES.map(rows, parts, |part| {
         let (start, mut cells) = (part.start, Vec::new());
         if start < failed_at.load(Ordering::Relaxed) {
             cells.reserve(part.len() / TYPICAL_LINE_BYTES);

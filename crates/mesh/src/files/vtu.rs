@@ -6,8 +6,8 @@ use std::path::Path;
 use bytemuck::Pod;
 
 use super::write_atomically;
+use crate::counts::check_length;
 use crate::error::invalid;
-use crate::view::check_length;
 use crate::{Cell, MeshView, Placement, Result};
 
 /// The corners of a VTK hexahedron, as offsets along x, y and z. A quad has the first four.

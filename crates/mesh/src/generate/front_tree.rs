@@ -10,7 +10,7 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::{Domain, Fronts};
-use crate::{Cell, Result, chunks};
+use crate::{Cell, PIECES, Result};
 
 #[derive(Clone, Copy)]
 struct Front<const D: usize> {
@@ -51,7 +51,7 @@ impl<const D: usize> Tree<D> {
         let grid = self.domain.grid;
         let section = grid.positions(self.levels) / u64::from(grid.extent(self.levels)[0]);
         let roughly = section.saturating_mul(self.fronts.len() as u64).max(grid.positions(0));
-        let counts = chunks::map(roughly as usize, self.domain.runs(), |run| {
+        let counts = PIECES.map(roughly as usize, self.domain.runs(), |run| {
             let mut cells = 0;
             if report(0) {
                 self.walk(run.clone(), &mut |_| {

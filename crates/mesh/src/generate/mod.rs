@@ -21,9 +21,9 @@ use std::ops::Range;
 pub use fronts::Fronts;
 pub use random::Random;
 
+use crate::counts::admit_cells;
 use crate::error::invalid;
 use crate::grid::shape;
-use crate::view::admit_cells;
 use crate::{AnyMesh, Cell, Grid, Mesh, Result};
 
 /// Either family, for callers that choose at run time.

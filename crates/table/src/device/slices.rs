@@ -3,9 +3,10 @@
 use hashmesh_device::{Arg, Buffer, Device, DeviceKind, Program, args};
 use hashmesh_kernels::table as sources;
 
-use super::table::GROUP_SIZE;
 use crate::{DeviceTable, OnDuplicate, Result, Widths, Word};
 
+/// The work-items of a group, which share one slice.
+const SLICE_WORKERS: usize = 256;
 const SLICE_BYTES: usize = 32 << 10;
 /// The bins that one pass can sort into.
 const MOST_BINS: usize = 512;
@@ -137,7 +138,8 @@ impl<K: Word, V: Word> DeviceTable<K, V> {
             && pairs >= group_bytes / MOST_BYTES_PER_PAIR;
         let is_wanted =
             self.slicer.path == InsertPath::Sliced || self.slicer.path == InsertPath::Auto && pays;
-        let can_run = info.local_memory >= LOCAL_BYTES as u64 && info.max_group_size >= GROUP_SIZE;
+        let can_run =
+            info.local_memory >= LOCAL_BYTES as u64 && info.max_group_size >= SLICE_WORKERS;
         let plan = Plan::new(pairs, 2 * Widths::of::<K, V>().wider(), group_bytes)
             .filter(|_| is_wanted && can_run)?;
         let (coarse, fine) = (plan.coarse_bytes() as u64, plan.fine_bytes() as u64);
@@ -165,7 +167,7 @@ impl<K: Word, V: Word> DeviceTable<K, V> {
             // SAFETY: the scratch has the plan's sizes, within which the kernels keep, and the
             // caller has checked that there is a value for each key.
             Ok(unsafe {
-                program.kernel(name)?.enqueue(work_groups * GROUP_SIZE, GROUP_SIZE, &args)
+                program.kernel(name)?.enqueue(work_groups * SLICE_WORKERS, SLICE_WORKERS, &args)
             }?)
         };
         let coarse =
@@ -184,7 +186,7 @@ impl<K: Word, V: Word> DeviceTable<K, V> {
 
     fn build_slice_kernels(&self) -> Result<Program> {
         let options = format!(
-            "-DSLICE_BYTES={SLICE_BYTES} -DSLICE_WORKERS={GROUP_SIZE} -DMOST_BINS={MOST_BINS}"
+            "-DSLICE_BYTES={SLICE_BYTES} -DSLICE_WORKERS={SLICE_WORKERS} -DMOST_BINS={MOST_BINS}"
         );
         Ok(self
             .device()

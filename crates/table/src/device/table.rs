@@ -11,8 +11,6 @@ use crate::kind::NamedKind;
 use crate::open::needs_rebuild;
 use crate::{DeviceLayout, Error, Result, Spec, Widths, Word};
 
-pub(super) const GROUP_SIZE: usize = 256;
-
 /// A table on an OpenCL device, of any kind. [`Factory::device`](crate::Factory::device) makes it.
 ///
 /// A key that is repeated in a batch is stored once, with any one of its values. A batch that fails
@@ -167,7 +165,7 @@ impl<K: Word, V: Word> DeviceTable<K, V> {
         let args = args![&self.words, &status.words, constants, slots];
         let kernel = self.kernel("count_entries")?;
         // SAFETY: the kernel reads the table's slots, and adds to the status.
-        unsafe { kernel.enqueue(slots as usize, group_size(&kernel), &args) }?;
+        unsafe { kernel.enqueue(slots as usize, kernel.group_size(), &args) }?;
         status.take()
     }
 
@@ -209,12 +207,8 @@ impl<K: Word, V: Word> DeviceTable<K, V> {
         let kernel = self.kernel(name)?;
         let args = [&self.read_args(), &args![count as u64][..], rest].concat();
         // SAFETY: a kind stays within its own buffer, and the caller answers for the others.
-        Ok(unsafe { kernel.enqueue(count, group_size(&kernel), &args) }?)
+        Ok(unsafe { kernel.enqueue(count, kernel.group_size(), &args) }?)
     }
-}
-
-fn group_size(kernel: &Kernel) -> usize {
-    GROUP_SIZE.min(kernel.max_group_size())
 }
 
 impl<K: Word, V: Word> fmt::Debug for DeviceTable<K, V> {

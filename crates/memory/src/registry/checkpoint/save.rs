@@ -8,7 +8,7 @@ use zip::write::FullFileOptions;
 use super::latched::Latched;
 use super::{Attempt, PIECE, blame, member};
 use crate::registry::Array;
-use crate::{Flags, Registry, Result, replace_file};
+use crate::{Flags, NpyHeader, Registry, Result, replace_file};
 
 impl Registry {
     /// Writes the arrays flagged [`Flags::CHECKPOINTED`] to an `.npz` file.
@@ -43,7 +43,8 @@ fn write_member(archive: &mut ZipWriter<impl Write + Seek>, array: &Array) -> At
         .large_file(true)
         .with_file_comment(comment);
     archive.start_file(name, options)?;
-    archive.write_all(&member::header(array.element, &array.spec.shape)?)?;
+    let element = array.element.numpy_code().ok_or("NumPy has no such element type")?;
+    NpyHeader::write(archive, element, &array.spec.shape)?;
     let mut piece = vec![0; PIECE.min(array.used)];
     for start in (0..array.used).step_by(PIECE) {
         let piece = &mut piece[..PIECE.min(array.used - start)];

@@ -1,21 +1,21 @@
 //! Reads cells from a NumPy array of shape `(N, 3)` or `(N, 4)`.
 
-mod header;
-
-use std::io::{Read, Seek, SeekFrom};
+use std::io::{ErrorKind, Read, Seek, SeekFrom};
 use std::sync::{Mutex, PoisonError};
 
-use header::Header;
-pub(super) use header::{Element, header};
+use hashmesh_memory::NpyHeader;
 
 use super::{GridOptions, admit};
 use crate::columns::{Columns, Rows};
+use crate::counts::check_count;
 use crate::error::invalid;
-use crate::view::check_count;
 use crate::{AnyMesh, Cell, CellArray, Result};
 
 pub(super) fn read(mut source: impl Read + Seek + Send, options: &GridOptions) -> Result<AnyMesh> {
-    let header = Header::read(&mut source)?;
+    let header = NpyHeader::read(&mut source).map_err(|error| match error.kind() {
+        ErrorKind::InvalidData => invalid!("{error}"),
+        _ => error.into(),
+    })?;
     let [rows, width @ (3 | 4)] = header.shape[..] else {
         return Err(invalid!(
             "the array has shape {:?}, but cells are (N, 3) for i, j, level or (N, 4) for \
@@ -36,7 +36,7 @@ trait Source: Read + Seek + Send {}
 impl<T: Read + Seek + Send> Source for T {}
 
 struct Array<'a> {
-    header: Header,
+    header: NpyHeader,
     rows: u64,
     /// Where the data starts, and how much of it there is.
     start: u64,
@@ -77,7 +77,7 @@ impl Array<'_> {
         }
         let len = check_count(self.rows.into())?;
         admit(len as u128 * size_of::<Cell<D>>() as u128)?;
-        Columns::from_chunks(len, |mut rows: Rows<D>| {
+        Columns::from_pieces(len, |mut rows: Rows<D>| {
             let bytes = self.chunk::<SIZE>(rows.start as u64, rows.len(), D + 1)?;
             let chunk = match self.header.fortran_order {
                 true => CellArray::ColumnMajor(bytes.as_chunks::<SIZE>().0),
