@@ -37,6 +37,8 @@ pub use array_list::{ArrayList, Heap, LIST_SOURCE};
 pub use atomics::as_atomics;
 pub use budget::{default_budget, host_bytes};
 pub use error::{Error, Result};
+#[cfg(feature = "opencl")]
+pub use hashmesh_device;
 pub use host_buffer::HostBuffer;
 pub use npy::NpyHeader;
 #[cfg(feature = "threads")]

@@ -59,6 +59,9 @@ pub use domain::Domain;
 pub use error::{Error, Result};
 pub use finder::{Finder, neighbors};
 pub use floor::floor;
+#[cfg(feature = "opencl")]
+pub use hashmesh_device;
+pub use hashmesh_mesh;
 pub use hashmesh_table::Side;
 pub use index::{Index, Scratch};
 pub use method::{Method, Pattern};

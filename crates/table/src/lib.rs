@@ -50,6 +50,8 @@ pub use auto::{Choice, Side};
 pub use device::{DeviceTable, InsertPath};
 pub use error::{Error, Result};
 pub use factory::Factory;
+#[cfg(feature = "opencl")]
+pub use hashmesh_device;
 pub use host::{HostStore, Table, Writer};
 pub use kind::{DeviceLayout, Kind};
 pub use outcome::{Counts, Inserted, OnDuplicate};
