@@ -1,9 +1,10 @@
-//! Each use of the index, on each kind of mesh, at a thousand cells and at twenty million.
+//! `auto` and each use of the index, on each kind of mesh, at a thousand cells and at twenty million.
 
 use hashmesh::device::Device;
 use hashmesh::mesh::{Mesh, MeshView};
 use hashmesh::neighbors::{
-    Adjacency, Contact, DeviceAdjacency, DeviceIndex, DeviceMesh, DeviceScratch, Index, Scratch,
+    Adjacency, Contact, DeviceAdjacency, DeviceFinder, DeviceIndex, DeviceMesh, DeviceScratch,
+    Finder, Index, Method, Options, Scratch,
 };
 
 use crate::Sides;
@@ -11,8 +12,18 @@ use crate::meshes::{fronts, periodic, table_for, unbalanced, with_holes};
 use crate::timing::{per_cell, print_header, print_row};
 
 pub fn run(sides: &Sides) {
-    let columns =
-        ["Mesh", "Side", "Cells", "Check", "Table", "Adjacency", "Faces", "Locate", "Report"];
+    let columns = [
+        "Mesh",
+        "Side",
+        "Cells",
+        "Check and find",
+        "Check",
+        "Table",
+        "Adjacency",
+        "Faces",
+        "Locate",
+        "Report",
+    ];
     print_header("Nanoseconds per cell. Each time includes building the index.", &columns);
     variations::<2>(sides, fronts(8, 4, 1));
     variations::<3>(sides, fronts(3, 2, 1));
@@ -41,7 +52,7 @@ fn measure<const D: usize>(sides: &Sides, name: &str, mesh: MeshView<D>) {
     }
 }
 
-fn on_host<const D: usize>(mesh: MeshView<D>, corners: &[[u32; D]]) -> [f64; 6] {
+fn on_host<const D: usize>(mesh: MeshView<D>, corners: &[[u32; D]]) -> [f64; 7] {
     let (mut scratch, mut adjacency) = (Scratch::default(), Adjacency::default());
     let (mut table, mut rows, mut faces) = (table_for(mesh), vec![0; mesh.len()], 0);
     let checked = Index::new(mesh, &mut scratch).unwrap().mesh();
@@ -49,7 +60,9 @@ fn on_host<const D: usize>(mesh: MeshView<D>, corners: &[[u32; D]]) -> [f64; 6] 
     let mut time = |call: &mut dyn FnMut(Index<D>)| {
         per_cell(mesh.len(), || call(Index::of_checked(checked, &mut scratch).unwrap()))
     };
+    let (mut finder, mut found) = (Finder::default(), table_for(mesh));
     let times = [
+        per_cell(mesh.len(), || finder.check_and_find(mesh, &mut found).unwrap()),
         check,
         time(&mut |mut index| index.table_into(&mut table).unwrap()),
         time(&mut |mut index| index.adjacency_into(Contact::Faces, &mut adjacency).unwrap()),
@@ -57,11 +70,12 @@ fn on_host<const D: usize>(mesh: MeshView<D>, corners: &[[u32; D]]) -> [f64; 6] 
         time(&mut |index| index.locate(corners, &mut rows).unwrap()),
         time(&mut |index| drop(index.report())),
     ];
+    assert!(found == table);
     assert_consistent(&table, &adjacency, faces, &rows);
     times
 }
 
-fn on_device<const D: usize>(device: &Device, mesh: MeshView<D>, corners: &[[u32; D]]) -> [f64; 6] {
+fn on_device<const D: usize>(device: &Device, mesh: MeshView<D>, corners: &[[u32; D]]) -> [f64; 7] {
     let (cells, corners) =
         (DeviceMesh::upload(device, mesh).unwrap(), device.upload(corners).unwrap());
     let (mut scratch, mut adjacency) =
@@ -75,7 +89,10 @@ fn on_device<const D: usize>(device: &Device, mesh: MeshView<D>, corners: &[[u32
             device.finish().unwrap();
         })
     };
+    let mut finder = DeviceFinder::new(device, &Method::default(), Options::default()).unwrap();
+    let mut found = device.buffer(table.len()).unwrap();
     let times = [
+        per_cell(mesh.len(), || finder.check_and_find(&cells, &mut found).unwrap()),
         check,
         time(&mut |mut index| index.table_into(&mut table).unwrap()),
         time(&mut |mut index| index.adjacency_into(Contact::Faces, &mut adjacency).unwrap()),
@@ -83,7 +100,8 @@ fn on_device<const D: usize>(device: &Device, mesh: MeshView<D>, corners: &[[u32
         time(&mut |index| index.locate(&corners, &mut rows).unwrap()),
         time(&mut |index| drop(index.report().unwrap())),
     ];
-    let [table, rows] = [table, rows].map(|buffer| buffer.to_vec().unwrap());
+    let [table, found, rows] = [table, found, rows].map(|buffer| buffer.to_vec().unwrap());
+    assert!(found == table);
     assert_consistent(&table, &adjacency.download().unwrap(), faces, &rows);
     times
 }

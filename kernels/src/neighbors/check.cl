@@ -49,17 +49,17 @@ INLINE uint far_coarser(Mesh mesh, TILES_PARAMS, Cell cell, bool diagonal) {
 kernel void check_cells(MESH_PARAMS, TILES_PARAMS, uint most_tiles, global uint *totals) {
     local uint counters[COUNTERS];
     reset_counters(counters, COUNTERS);
-    if (get_global_id(0) < mesh.cells && !totals[CROWDED] && totals[HASHED_TILES] <= most_tiles) {
-        uint row = get_global_id(0);
+    uint cells = !totals[CROWDED] && totals[HASHED_TILES] <= most_tiles ? mesh.cells : 0, changes = 0, opened = 0;
+    for (ulong row = get_global_id(0); row < cells; row += get_global_size(0)) {
         Cell cell = cell_in(MESH_ARGS, row);
         atomic_inc(counters + cell.level);
         if (row_of(TILES_ARGS, cell) != row || overlaps(TILES_ARGS, cell)) atomic_inc(counters + FAULTS);
         if (far_coarser(mesh, TILES_ARGS, cell, false) != NONE) atomic_inc(counters + JUMPS);
-        if (row > 0 && key_of(shape, cell_in(MESH_ARGS, row - 1)) != key_of(shape, cell))
-            atomic_inc(counters + TILE_CHANGES);
-        uint opened = cell.level - shared_levels(MESH_ARGS, row, cell);
-        if (opened) atomic_add(counters + OPENED, opened);
+        changes += key_of(shape, cell_in(MESH_ARGS, row - (row > 0))) != key_of(shape, cell);
+        opened += cell.level - shared_levels(MESH_ARGS, row, cell);
     }
+    atomic_add(counters + TILE_CHANGES, changes);
+    atomic_add(counters + OPENED, opened);
     add_counters(totals, counters, COUNTERS);
 }
 

@@ -6,28 +6,45 @@ INLINE bool share_tile(Cell a, Cell b) {
     return difference <= TILE_MASK;
 }
 
-// For a complete, balanced mesh whose cells are scattered, so that each memory access counts. A
-// cell looks up its finer neighbours too, and writes its row whole. `links.cl` takes ordered cells.
-//
 // Faces are taken as inner, towards the sibling, and outer. Only an outer one often leaves the tile
 // or meets a coarser cell, so work-items that run in step share their slow look-ups.
-kernel void read_regular(MESH_PARAMS, TILES_PARAMS, global uint *restrict out) {
-    OWN_CELL(row, cell);
+INLINE Direction side_of(Cell cell, uint side) {
+    return along(side / 2, cell.coords[side / 2] % 2 == side % 2);
+}
+
+// For each side, finds the cell across it of the same level or one coarser, `row` at a wall, or
+// NONE. `beside` gets the coordinate across it.
+INLINE void find_near(Mesh mesh, TILES_PARAMS, Cell cell, uint row, uint *found, uint *beside) {
     uint own = find_tile(TILES_ARGS, cell);
-    uint found[FACES], beside[FACES];
     FOR_FACES(side) {
-        uint axis = side / 2;
         Cell next = cell;
-        bool inside = step_to(mesh, &next, along(axis, cell.coords[axis] % 2 == side % 2));
+        bool inside = step_to(mesh, &next, side_of(cell, side));
         uint tile = share_tile(cell, next) ? own : find_tile(TILES_ARGS, next);
         found[side] = inside ? row_in(TILES_ARGS, tile, next) : row;
-        beside[side] = next.coords[axis];
+        beside[side] = next.coords[side / 2];
     }
     FOR_AXES(axis) {
         Cell next = cell;
         next.coords[axis] = beside[2 * axis + 1];
         if (found[2 * axis + 1] == NONE && cell.level > 0) found[2 * axis + 1] = row_of(TILES_ARGS, ancestor(next, 1));
     }
+}
+
+INLINE void store_sides(global uint *out, uint row, Cell cell, const uint *found) {
+    uint entries[FACES];
+    FOR_FACES(face) {
+        bool outer = cell.coords[face / 2] % 2 == face % 2;
+        entries[face] = outer ? found[face | 1] : found[face & ~1];
+    }
+    store_row(out, row, entries);
+}
+
+// For a complete, balanced mesh whose cells are scattered, so that each memory access counts. A
+// cell looks up its finer neighbours too, and writes its row whole. `links.cl` takes ordered cells.
+kernel void read_regular(MESH_PARAMS, TILES_PARAMS, global uint *restrict out) {
+    OWN_CELL(row, cell);
+    uint found[FACES], beside[FACES];
+    find_near(mesh, TILES_ARGS, cell, row, found, beside);
     uint pending = 0;
     FOR_FACES(side) pending |= (found[side] == NONE) << side;
     while (pending) {
@@ -43,23 +60,19 @@ kernel void read_regular(MESH_PARAMS, TILES_PARAMS, global uint *restrict out) {
         uint finer = row_of(TILES_ARGS, child);
         FOR_FACES(side) found[side] = side == chosen ? finer : found[side];
     }
-    uint entries[FACES];
-    FOR_FACES(face) {
-        bool outer = cell.coords[face / 2] % 2 == face % 2;
-        entries[face] = outer ? found[face | 1] : found[face & ~1];
-    }
-    store_row(out, row, entries);
+    store_sides(out, row, cell, found);
 }
 
 // For any mesh, first each face's uplink or the cell itself.
-kernel void read_uplinks(MESH_PARAMS, TILES_PARAMS, global uint *restrict out) {
+kernel void read_uplinks(MESH_PARAMS, TILES_PARAMS, uint balanced, global uint *restrict out) {
     OWN_CELL(row, cell);
-    uint entries[FACES];
-    FOR_FACES(face) {
-        uint found = uplink(mesh, TILES_ARGS, cell, along(face / 2, face % 2), 0);
-        entries[face] = found == NONE ? row : found;
+    uint found[FACES], beside[FACES];
+    find_near(mesh, TILES_ARGS, cell, row, found, beside);
+    FOR_FACES(side) {
+        if (side % 2 && !balanced && found[side] == NONE) found[side] = uplink(mesh, TILES_ARGS, cell, side_of(cell, side), 2);
+        if (found[side] == NONE) found[side] = row;
     }
-    store_row(out, row, entries);
+    store_sides(out, row, cell, found);
 }
 
 // Then each cell offers itself to its coarser neighbours, which keep the first in Z-order. Only an

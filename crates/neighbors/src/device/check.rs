@@ -13,6 +13,8 @@ use crate::{Error, Facts, Imbalance, Index, NONE, Report, Result, Scratch};
 
 /// At a sound load no cell needs this many probes.
 const PATIENCE: u32 = 256;
+/// With more work-items than this, their groups would queue to report to the same counters.
+const CHECK_ITEMS: usize = if cfg!(test) { 1 << 8 } else { 1 << 21 };
 
 /// The twin of `counters.cl`.
 #[derive(Debug, Clone, Copy, Pod, Zeroable)]
@@ -49,7 +51,7 @@ impl DeviceScratch {
                     entries as usize,
                     &[&args![self.tiles.keys(), entries, words]],
                 )?;
-                launch(&built.program, "check_cells", mesh.len(), &args)?;
+                launch(&built.program, "check_cells", mesh.len().min(CHECK_ITEMS), &args)?;
             }
             let counters: Counters = *bytemuck::from_bytes(bytemuck::cast_slice(&words.to_vec()?));
             if counters.crowded == 0 && counters.hashed_tiles <= most_tiles {

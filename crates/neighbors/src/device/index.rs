@@ -98,7 +98,8 @@ impl<'mesh, 'scratch, const D: usize> DeviceIndex<'mesh, 'scratch, D> {
         if !facts.regular() {
             // SAFETY: `out` has a row for each cell. The second kernel follows rows that the first wrote.
             return Ok(unsafe {
-                let uplinks = self.launch("read_uplinks", cells, &[out])?;
+                let uplinks =
+                    self.launch("read_uplinks", cells, &args![u32::from(facts.balanced), out])?;
                 [
                     uplinks,
                     self.launch_plain(
