@@ -3,9 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 
-use indexmap::IndexMap;
 use itertools::Itertools;
 
+use crate::group::group_by;
 use crate::measure::{LEAST_NOISE, geometric_mean};
 use crate::row::Summary;
 use crate::{Results, Status, text};
@@ -153,11 +153,10 @@ impl fmt::Display for Comparison<'_> {
                 .lines()
                 .try_for_each(|line| writeln!(formatter, "   {line}"))?;
         }
-        let (pairs, mut by_input) = (self.pairs(), IndexMap::<_, Vec<_>>::new());
-        for pair in pairs.iter().filter(|pair| !self.changes_only || pair.change().is_some()) {
-            by_input.entry(&pair.rows[0].input).or_default().push(pair.line());
-        }
-        for (input, lines) in by_input {
+        let pairs = self.pairs();
+        let shown = pairs.iter().filter(|pair| !self.changes_only || pair.change().is_some());
+        for (input, pairs) in group_by(shown, |pair| &pair.rows[0].input) {
+            let lines = pairs.into_iter().map(Pair::line);
             let header = Summary::LABELS.into_iter().chain(["A ns", "B ns", "B/A", "noise", ""]);
             let table = text::columns(header, lines, |column| (3..7).contains(&column));
             writeln!(formatter, "\n{input}\n{table}")?;

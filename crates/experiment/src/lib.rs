@@ -20,11 +20,13 @@
 //!
 //! [`Factory`]: hashmesh_table::Factory
 
+mod advice;
 mod compare;
 mod config;
 mod error;
 mod estimate;
 mod filter;
+mod group;
 mod input;
 mod measure;
 mod neighbors;

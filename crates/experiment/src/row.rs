@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::measure::Timing;
-use crate::{DeviceName, NeighborRow, Status, TableRow, Threads};
+use crate::{DeviceName, NeighborRow, Status, TableRow, Threads, text};
 
 /// A finished row of any experiment.
 #[derive(Serialize, Deserialize)]
@@ -29,6 +29,17 @@ impl RowId {
     }
 }
 
+/// The words that advice uses for one experiment.
+pub(crate) struct Nouns {
+    /// Starts the sentence that gives the answer.
+    pub(crate) task: &'static str,
+    /// The config key that lists the strategies.
+    pub(crate) key: &'static str,
+    /// What times are for each of.
+    pub(crate) item: &'static str,
+    pub(crate) memory: &'static str,
+}
+
 /// A row in the terms that lists, comparisons and advice use.
 pub(crate) struct Summary {
     pub(crate) id: RowId,
@@ -40,6 +51,8 @@ pub(crate) struct Summary {
     /// The order and mode, or the operation and load.
     pub(crate) setting: String,
     pub(crate) timing: Option<Timing>,
+    /// The scratch for each cell, or the table for each entry.
+    pub(crate) bytes_per_item: Option<f64>,
     pub(crate) status: Status,
 }
 
@@ -67,8 +80,8 @@ pub(crate) fn word(variant: impl Debug) -> String {
 
 pub(crate) fn processor(device: DeviceName, threads: Threads) -> String {
     match device {
-        DeviceName::Host if threads == Threads::default() => "host, all cores".to_owned(),
-        DeviceName::Host => format!("host, {}", crate::text::count(threads.count(), "thread")),
+        DeviceName::Host if threads == Threads::default() => "all host cores".to_owned(),
+        DeviceName::Host => text::count(threads.count(), "host thread"),
         device => device.to_string(),
     }
 }

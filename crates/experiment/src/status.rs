@@ -33,6 +33,10 @@ impl Status {
         ))
     }
 
+    pub(crate) fn is_failure(&self) -> bool {
+        matches!(self, Self::Failed(_))
+    }
+
     pub(crate) fn reason_to_skip(&self) -> Option<&str> {
         match self {
             Self::Skipped(why) => Some(why),

@@ -32,6 +32,15 @@ pub(crate) fn percent(share: f64) -> String {
     format!("{:.0}%", 100.0 * share)
 }
 
+/// Such as `2.5×`.
+pub(crate) fn times(ratio: f64) -> String {
+    if (0.1..1.0).contains(&ratio) {
+        format!("{ratio:.2}×")
+    } else {
+        format!("{}×", figure(ratio))
+    }
+}
+
 pub(crate) fn size(bytes: impl Into<u128>) -> String {
     u64::try_from(bytes.into())
         .map_or("over 16 EiB".to_owned(), |bytes| ByteSize(bytes).to_string())

@@ -3,13 +3,13 @@
 use hashmesh_memory::host_bytes;
 use hashmesh_mesh::{MeshView, with_mesh};
 use hashmesh_neighbors::{CheckedMesh, Finder, Method, Options};
-use indexmap::IndexMap;
 
 use super::forecast::{self, Forecast};
 use super::plan::{Case, Group, Plan};
 use super::verify::reference_method;
 use super::{cell_bytes, table_bytes};
 use crate::estimate::{Cost, Input};
+use crate::group::group_by;
 use crate::resources::{Processor, Resources};
 use crate::status::Attempt;
 use crate::{Error, Result, Status, text};
@@ -23,10 +23,7 @@ const OVERHEAD_SECONDS_PER_CELL: f64 = 100e-9;
 
 impl Plan {
     pub(crate) fn estimate(&self, resources: &Resources) -> Result<impl Iterator<Item = Input>> {
-        let mut by_mesh = IndexMap::<_, Vec<_>>::new();
-        for group in &self.groups {
-            by_mesh.entry(&group.source.name).or_default().push(group);
-        }
+        let by_mesh = group_by(&self.groups, |group| &group.source.name);
         if by_mesh.len() > MAX_MESHES {
             return Err(Error::Refused(format!(
                 "the plan has {}, and the limit is {}: run it in parts with a filter",

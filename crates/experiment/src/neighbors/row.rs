@@ -1,9 +1,10 @@
+use hashmesh_neighbors::Method;
 use serde::{Deserialize, Serialize};
 
 use super::{Mode, Order};
 use crate::measure::{Timing, rounded};
 use crate::pivot::Pivots;
-use crate::row::{RowId, Summary, processor, short_processor, word};
+use crate::row::{Nouns, RowId, Summary, processor, short_processor, word};
 use crate::{DeviceName, Status, Threads, text};
 
 /// One line of `neighbors.csv`. Times are medians, and absent unless it was timed.
@@ -59,6 +60,13 @@ pub struct NeighborRow {
 }
 
 impl NeighborRow {
+    pub(crate) const NOUNS: Nouns = Nouns {
+        task: "To find neighbours",
+        key: "methods",
+        item: "cell",
+        memory: "Scratch bytes per cell",
+    };
+
     pub(crate) fn id(&self) -> RowId {
         RowId(vec![
             ("experiment", "neighbors".to_owned()),
@@ -77,16 +85,32 @@ impl NeighborRow {
             id: self.id(),
             input: self.mesh.clone(),
             strategy: self.strategy(),
-            processor: processor(self.device, self.threads),
-            setting: format!("{} order, {}", word(self.order), word(self.mode)),
+            processor: self.processor(),
+            setting: self.setting(),
             timing: self.timing(),
+            bytes_per_item: self.scratch_per_cell(),
             status: self.status.clone(),
         }
     }
 
+    /// The method with its load, and with our name for it if it has one of neigh2d's.
     pub(crate) fn strategy(&self) -> String {
         let load = self.load.map(|load| format!(" at {}", rounded(load))).unwrap_or_default();
-        format!("{}{load}", self.method)
+        let old_name = self.method.parse::<Method>().ok().filter(|method| method.side().is_some());
+        let meaning = old_name.map(|method| format!(" ({method})")).unwrap_or_default();
+        format!("{}{meaning}{load}", self.method)
+    }
+
+    pub(crate) fn processor(&self) -> String {
+        processor(self.device, self.threads)
+    }
+
+    pub(crate) fn setting(&self) -> String {
+        format!("{} order, {}", word(self.order), word(self.mode))
+    }
+
+    pub(crate) fn scratch_per_cell(&self) -> Option<f64> {
+        Some(self.scratch_bytes? as f64 / self.cells.filter(|&cells| cells > 0)? as f64)
     }
 
     pub(crate) fn timing(&self) -> Option<Timing> {

@@ -19,8 +19,9 @@ pub use machine::Machine;
 pub(crate) use recorder::Recorder;
 use serde::{Deserialize, Serialize};
 
+use crate::advice::Advice;
 use crate::pivot::Pivots;
-use crate::row::{AnyRow, Summary};
+use crate::row::{AnyRow, Nouns, Summary};
 use crate::{Config, Error, Filter, NeighborRow, Result, Status, TableRow};
 use crate::{input, neighbors, report, tables, text};
 
@@ -92,9 +93,15 @@ impl Results {
         }
     }
 
+    pub(crate) fn experiments(&self) -> [(Nouns, Vec<Summary>); 2] {
+        [
+            (NeighborRow::NOUNS, self.neighbors.iter().map(NeighborRow::summary).collect()),
+            (TableRow::NOUNS, self.tables.iter().map(TableRow::summary).collect()),
+        ]
+    }
+
     pub(crate) fn summaries(&self) -> impl Iterator<Item = Summary> {
-        let neighbors = self.neighbors.iter().map(NeighborRow::summary);
-        neighbors.chain(self.tables.iter().map(TableRow::summary))
+        self.experiments().into_iter().flat_map(|(_, rows)| rows)
     }
 
     /// The status of every row so far.
@@ -105,7 +112,7 @@ impl Results {
 
     /// How many rows have failed.
     pub fn failures(&self) -> usize {
-        self.statuses().filter(|status| matches!(status, Status::Failed(_))).count()
+        self.statuses().filter(|status| status.is_failure()).count()
     }
 
     /// Chooses the method that the report gives speed-ups over.
@@ -156,7 +163,14 @@ impl fmt::Display for Results {
         let mut pivots = Pivots::new(self.verify_only);
         neighbors::pivot(&self.neighbors, &mut pivots);
         tables::pivot(&self.tables, &mut pivots);
-        write!(formatter, "{}\n\n{pivots}{}", self.machine, self.tally())
+        write!(formatter, "{}\n\n{pivots}", self.machine)?;
+        for (nouns, rows) in self.experiments() {
+            let verdict = Advice::new(&rows).verdict(str::to_owned);
+            verdict
+                .iter()
+                .try_for_each(|verdict| writeln!(formatter, "{}, {verdict}.", nouns.task))?;
+        }
+        formatter.write_str(&self.tally())
     }
 }
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::KeyPattern;
 use crate::measure::{Timing, rounded};
 use crate::pivot::Pivots;
-use crate::row::{RowId, Summary, processor, short_processor, word};
+use crate::row::{Nouns, RowId, Summary, processor, short_processor, word};
 use crate::{DeviceName, Status, Threads, text};
 
 /// What a row of a table experiment times, as one batch call.
@@ -68,6 +68,9 @@ pub struct TableRow {
 }
 
 impl TableRow {
+    pub(crate) const NOUNS: Nouns =
+        Nouns { task: "As a hash table", key: "kinds", item: "key", memory: "Bytes per entry" };
+
     pub(crate) fn id(&self) -> RowId {
         RowId(vec![
             ("experiment", "tables".to_owned()),
@@ -87,9 +90,10 @@ impl TableRow {
             id: self.id(),
             input: self.keys(),
             strategy: self.kind.clone(),
-            processor: processor(self.device, self.threads),
+            processor: self.processor(),
             setting: format!("{} at load {}", word(self.operation), rounded(self.load)),
             timing: self.timing(),
+            bytes_per_item: self.bytes_per_entry(),
             status: self.status.clone(),
         }
     }
@@ -97,6 +101,14 @@ impl TableRow {
     /// The set of keys in words.
     pub(crate) fn keys(&self) -> String {
         text::count(self.entries, &format!("{} {}-bit key", word(self.pattern), self.key_bits))
+    }
+
+    pub(crate) fn processor(&self) -> String {
+        processor(self.device, self.threads)
+    }
+
+    pub(crate) fn bytes_per_entry(&self) -> Option<f64> {
+        Some(self.bytes? as f64 / self.entries as f64)
     }
 
     pub(crate) fn timing(&self) -> Option<Timing> {

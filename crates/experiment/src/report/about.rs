@@ -1,0 +1,92 @@
+//! What the page's words mean, and what the run was.
+
+use std::collections::HashSet;
+
+use hashmesh_neighbors::Method;
+use itertools::Itertools;
+use maud::{Markup, html};
+
+use crate::{Results, text};
+
+const STRATEGIES: [(&str, &str); 16] = [
+    ("brute", "Compares every pair of cells."),
+    ("kdtree", "Searches a k-d tree for each face."),
+    ("fill", "Writes every finest position of a cell."),
+    ("perimeter", "Writes the positions on a cell's rim."),
+    ("seven", "Writes seven positions on a cell's rim."),
+    ("corner", "Writes a cell's lower corner, and reads up to three positions for each face."),
+    ("tiles", "Hashes small tiles of cells. It takes any valid mesh."),
+    ("auto", "The default: hashmesh chooses the method, or the table kind, for each input."),
+    ("perfect", "A table with a slot for every possible key."),
+    ("sentinel", "As perfect, with one value standing for an empty slot."),
+    ("linear", "A compact table that tries the next slot after a collision."),
+    ("quadratic", "A compact table with growing steps."),
+    ("proth", "CompactHash's compact table: a Proth prime of slots, and growing steps."),
+    ("prime-jump", "A compact table whose step depends on the key."),
+    ("bucket", "A compact table of cache-line buckets, compared with vector instructions."),
+    ("hashbrown", "The table behind Rust's HashMap. It sets its own load."),
+];
+
+const MEASURES: [(&str, &str); 5] = [
+    (
+        "Time",
+        "The median call after a warm-up, with its result verified. The whiskers, and the range that ± gives, are as long as the interquartile range of the calls.",
+    ),
+    ("Noise", "The interquartile ranges of two rows added up, and at least 10%."),
+    ("Case", "One mesh or set of keys, in one setting, on one processor."),
+    (
+        "The answer",
+        "The strategy with the least geometric mean of its time over each case's fastest. A case that it did not run counts as twice the slowest time there, and a strategy that failed is left out. Typical times are geometric means over the cases that every processor ran.",
+    ),
+    ("Load", "A compact table's entries over its slots."),
+];
+
+const MESH_MEASURES: [(&str, &str); 7] = [
+    (
+        "pattern/table at L",
+        "A write pattern over a table kind at load L. A pattern alone uses a bare array. A name with another in brackets is neigh2d's.",
+    ),
+    ("Compression", "Positions of the finest grid for each cell: how sparse a bare array is."),
+    ("Floor", "A loop that only reads each cell and writes its result."),
+    ("Check", "Finding duplicates, overlaps, holes and imbalance. A time step pays it on top."),
+    ("Warm, cold", "A warm call reuses its scratch and output memory. A cold one allocates both."),
+    ("Order", "The cells come as given by the generator or file, or shuffled."),
+    ("Scratch", "A method's memory, apart from the cells and the result."),
+];
+
+/// Explains the measures, and the strategies that the run has.
+pub(super) fn terms(results: &Results) -> Option<Markup> {
+    let methods = results.neighbors.iter().map(|row| &row.method).unique();
+    let methods = methods.filter_map(|name| name.parse::<Method>().ok()).collect_vec();
+    let parts = methods.iter().flat_map(|method| [Some(method.pattern().name()), method.table()]);
+    let used: HashSet<_> =
+        parts.flatten().chain(results.tables.iter().map(|row| row.kind.as_str())).collect();
+    let mesh_measures = MESH_MEASURES.iter().filter(|_| !methods.is_empty());
+    results.summaries().any(|row| row.timing.is_some()).then(|| {
+        html! {
+            dl {
+                @for (term, meaning) in MEASURES.iter().chain(mesh_measures) { dt { (term) } dd { (meaning) } }
+                @for (name, meaning) in STRATEGIES.iter().filter(|(name, _)| used.contains(name)) {
+                    dt { code { (name) } } dd { (meaning) }
+                }
+            }
+        }
+    })
+}
+
+pub(super) fn run(results: &Results) -> Markup {
+    let machine = &results.machine;
+    html! {
+        dl {
+            dt { "host" }
+            dd { (machine.cpu) ", " (text::count(machine.cores, "core")) ", " (text::size(machine.memory_bytes)) ", " (machine.system) }
+            @for (word, name) in &machine.devices { dt { (word) } dd { (name) } }
+            dt { "Started" } dd { (results.started) }
+            dt { "hashmesh" } dd { (results.version) @if machine.debug_build { ", debug build" } }
+            @if !results.filters.is_empty() {
+                dt { "Filters" } dd { @for filter in &results.filters { code { (filter) } " " } }
+            }
+        }
+        details { summary { "The config, " (results.config_name) } pre { (results.config) } }
+    }
+}

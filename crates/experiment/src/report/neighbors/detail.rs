@@ -1,0 +1,113 @@
+//! The methods on one mesh in one setting: their ranking, phases and memory.
+
+use itertools::Itertools;
+use maud::{Markup, html};
+
+use super::names::Names;
+use super::{Context, baselines, timed};
+use crate::group::group_by;
+use crate::report::axis::Scale;
+use crate::report::chart::Chart;
+use crate::report::widgets::{self, Tab};
+use crate::{NeighborRow, text};
+
+const PHASES: [&str; 5] = ["allocate", "clear", "write", "read", "other"];
+
+impl<'a> Context<'a> {
+    /// A tab for each mesh. The largest is open at first.
+    pub(super) fn details(&self, rows: &[&'a NeighborRow], names: &Names) -> Markup {
+        let meshes = group_by(rows.iter().copied(), |row| &row.mesh);
+        let tabs = meshes.iter().filter_map(|(mesh, rows)| {
+            let (baseline, first) = (self.baselines.of(rows)?, rows.iter().find(|row| row.timing().is_some())?);
+            let body = html! {
+                p.hint { (facts(first)) }
+                div.figure.detail { div { (self.ranking(rows, baseline)) } (self.memory(rows, first)) }
+            };
+            let weight = if timed(rows) > 1 { first.cells.unwrap_or(0) } else { 0 };
+            Some(Tab { label: names.short(mesh), weight, body })
+        });
+        self.tabs.group("Mesh", tabs)
+    }
+
+    fn ranking(&self, rows: &[&NeighborRow], baseline: &NeighborRow) -> Markup {
+        let ns = |row: &NeighborRow| row.timing().map_or(f64::INFINITY, |timing| timing.ns);
+        let rows = rows.iter().sorted_by(|a, b| ns(a).total_cmp(&ns(b))).collect_vec();
+        let headings = [
+            html! { "Method" },
+            html! { "ns per cell" },
+            html! { "Speed-up over " (baselines::name(baseline, rows[0])) },
+            html! { "Share of time by phase" },
+            html! { "Scratch bytes per cell" },
+        ];
+        let lines = html! {
+            @for row in &rows {
+                @let mark = self.marks.of(&row.strategy());
+                tr class=(mark.class()) {
+                    th { (mark.swatch()) (row.strategy()) }
+                    @if let Some(timing) = row.timing() {
+                        td { (widgets::time(timing)) }
+                        td { (widgets::bar(ns(rows[0]) / timing.ns, html! { (text::times(ns(baseline) / timing.ns)) })) }
+                        td { (phases(row, timing.ns)) }
+                        td { (row.scratch_per_cell().map(text::figure).unwrap_or_default()) }
+                    } @else { (widgets::status(&row.status, 4)) }
+                }
+            }
+        };
+        html! {
+            (widgets::table("ranking", &headings, lines))
+            ul.legend { li { "Phases:" } @for phase in PHASES { li { i.key.(phase) {} (phase) } } }
+            @if let Some(wanted) = self.baselines.method.filter(|&wanted| wanted != baseline.method) {
+                p.hint { "The baseline, " (wanted) ", has no time here, so " (baseline.strategy()) " stands in." }
+            }
+        }
+    }
+
+    fn memory(&self, rows: &[&NeighborRow], timed: &NeighborRow) -> Markup {
+        let chart = Chart {
+            title: "Memory against time: lower left is better",
+            x: ("scratch bytes per cell", Scale::Logarithmic),
+            y: "ns per cell",
+            labelled: true,
+            level: timed.floor_ns_per_cell.map(|floor| (floor, "floor")),
+        };
+        let points = rows.iter().filter_map(|row| self.time_point(row, row.scratch_per_cell()?));
+        chart.draw(points.sorted_by(|a, b| a.y.total_cmp(&b.y)))
+    }
+}
+
+/// What holds for every method on the mesh of `row`.
+fn facts(row: &NeighborRow) -> String {
+    let times = [
+        ("floor", row.floor_ns_per_cell),
+        ("check", row.check_ns_per_cell),
+        ("upload", row.upload_ns_per_cell),
+    ];
+    let mut times =
+        times.into_iter().filter_map(|(name, ns)| Some(format!("{name} {}", text::figure(ns?))));
+    format!(
+        "{}: {}. In ns per cell: {}.",
+        row.mesh,
+        row.size().unwrap_or_default(),
+        times.join(", ")
+    )
+}
+
+fn phases(row: &NeighborRow, total: f64) -> Markup {
+    let named = [
+        row.allocate_ns_per_cell,
+        row.clear_ns_per_cell,
+        row.write_ns_per_cell,
+        row.read_ns_per_cell,
+    ];
+    let named = named.map(|ns| ns.unwrap_or(0.0));
+    let times = named.into_iter().chain([total - named.iter().sum::<f64>()]);
+    html! {
+        div.phases {
+            @for (phase, ns) in PHASES.iter().zip(times).filter(|(_, ns)| ns / total >= 0.001) {
+                i.(phase) style=(widgets::width(ns / total)) title={ (phase) ": " (text::figure(ns)) " ns per cell" } {
+                    @if ns / total >= 0.2 { (text::percent(ns / total)) }
+                }
+            }
+        }
+    }
+}
