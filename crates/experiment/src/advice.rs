@@ -10,7 +10,7 @@ use itertools::Itertools;
 use crate::Status;
 use crate::group::group_by;
 use crate::measure::{LEAST_NOISE, Timing, geometric_mean};
-use crate::row::Summary;
+use crate::row::{Nouns, Summary};
 
 /// A case that a strategy did not run counts as this many times the slowest time there.
 const ABSENCE_PENALTY: f64 = 2.0;
@@ -23,8 +23,10 @@ pub(crate) struct Pick<'a> {
     pub(crate) strategy: &'a str,
     /// The next best, with its time over the pick's in the cases that both ran.
     pub(crate) runner_up: Option<(&'a str, Option<f64>)>,
-    /// For each case: the fastest row, and the pick's if it ran.
-    pub(crate) outcomes: Vec<(Entry<'a>, Option<Entry<'a>>)>,
+    /// Its own rows.
+    pub(crate) entries: Vec<Entry<'a>>,
+    /// For each case that another ran: the fastest row, and the pick's if it ran too.
+    pub(crate) contests: Vec<(Entry<'a>, Option<Entry<'a>>)>,
 }
 
 /// A row that has a time.
@@ -54,25 +56,27 @@ impl<'a> Advice<'a> {
         self.0.iter().any(|pick| pick.runner_up.is_some())
     }
 
-    /// The answer in a few words, unless there is no pick. `quote` sets a name off from the rest.
-    pub(crate) fn verdict(&self, quote: impl Fn(&str) -> String) -> Option<String> {
+    /// The answer as a sentence, unless there is no pick. `quote` sets a name off from the rest.
+    pub(crate) fn verdict(&self, nouns: &Nouns, quote: impl Fn(&str) -> String) -> Option<String> {
         let choices = group_by(&self.0, |pick| pick.strategy);
         let mut parts = choices.iter().map(|(strategy, picks)| {
             let processors = picks.iter().map(|pick| pick.processor).join(" or ");
             let place = if choices.len() > 1 { format!(" on {processors}") } else { String::new() };
             quote(strategy) + &place
         });
-        let start = if self.is_contested() { "use" } else { "the run timed only" };
-        (!choices.is_empty()).then(|| format!("{start} {}", parts.join(", and ")))
+        (!choices.is_empty()).then(|| match self.is_contested() {
+            true => format!("{}, use {}.", nouns.task, parts.join(", and ")),
+            false => format!("Of the {}, this run timed only {}.", nouns.key, parts.join(", and ")),
+        })
     }
 
     /// Each pick's typical time, over the inputs and settings that all of them ran.
     pub(crate) fn typical_ns(&self) -> Vec<Option<f64>> {
         let place = |entry: &Entry<'a>| (&entry.row.input, &entry.row.setting);
-        let runs = self.0.iter().flat_map(Pick::entries).counts_by(|entry| place(&entry));
-        let is_shared = |entry: &Entry<'a>| runs[&place(entry)] >= self.0.len();
+        let runs = self.0.iter().flat_map(|pick| &pick.entries).counts_by(place);
+        let is_shared = |entry: &&Entry<'a>| runs[&place(entry)] >= self.0.len();
         let typical = |pick: &Pick<'a>| {
-            geometric_mean(pick.entries().filter(is_shared).map(|entry| entry.timing.ns))
+            geometric_mean(pick.entries.iter().filter(is_shared).map(|entry| entry.timing.ns))
         };
         self.0.iter().map(typical).collect()
     }
@@ -93,17 +97,26 @@ impl<'a> Pick<'a> {
                     |case| Some(entry(case, name)?.timing.ns / entry(case, strategy)?.timing.ns);
                 (name, geometric_mean(cases.iter().filter_map(ratio)))
             });
-        let outcomes = cases.iter().map(|case| (case[0], entry(case, strategy))).collect();
-        Self { processor: &cases[0][0].row.processor, strategy, runner_up, outcomes }
+        let entries = cases.iter().filter_map(|case| entry(case, strategy)).collect();
+        let rivalled =
+            cases.iter().filter(|case| case.iter().any(|entry| entry.row.strategy != strategy));
+        let contests = rivalled.map(|case| (case[0], entry(case, strategy))).collect();
+        Self { processor: &cases[0][0].row.processor, strategy, runner_up, entries, contests }
     }
 
-    pub(crate) fn entries(&self) -> impl Iterator<Item = Entry<'a>> {
-        self.outcomes.iter().filter_map(|&(_, own)| own)
+    /// Its time over the fastest, in each contest that it ran.
+    pub(crate) fn lags(&self) -> impl Iterator<Item = f64> {
+        self.contests.iter().filter_map(|&(fastest, own)| Some(own?.timing.ns / fastest.timing.ns))
+    }
+
+    /// The contests in which it is the fastest, or within the noise of it.
+    pub(crate) fn wins(&self) -> usize {
+        self.lags().count() - self.defeats().count()
     }
 
     /// The cases that another won by more than the noise, with the pick's time over the winner's.
     pub(crate) fn defeats(&self) -> impl Iterator<Item = (&'a Summary, f64)> {
-        self.outcomes.iter().filter_map(|&(fastest, own)| {
+        self.contests.iter().filter_map(|&(fastest, own)| {
             let (own, best) = (own?.timing, fastest.timing);
             let noise = own.noise_beside(best).unwrap_or(0.0).max(LEAST_NOISE);
             (own.ns / best.ns > 1.0 + noise).then_some((fastest.row, own.ns / best.ns))
@@ -112,7 +125,7 @@ impl<'a> Pick<'a> {
 
     /// The winners of the cases that the pick did not run.
     pub(crate) fn absences(&self) -> impl Iterator<Item = &'a Summary> {
-        self.outcomes.iter().filter(|(_, own)| own.is_none()).map(|(fastest, _)| fastest.row)
+        self.contests.iter().filter(|(_, own)| own.is_none()).map(|(fastest, _)| fastest.row)
     }
 }
 

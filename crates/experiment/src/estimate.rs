@@ -65,7 +65,7 @@ impl Estimate {
 
     /// Refuses a plan that is too large for memory.
     ///
-    /// A method or table that is over the budget only has its rows skipped, since that is a finding.
+    /// A method or table over the budget only has its rows skipped, since that is a finding.
     pub fn admit(&self) -> Result<()> {
         let refuse = |why| Err(Error::Refused(format!("the plan is too large for memory: {why}")));
         for input in &self.inputs {
@@ -91,12 +91,16 @@ impl Estimate {
     pub fn totals(&self) -> String {
         let rows: usize = self.inputs.iter().map(|input| input.rows.len()).sum();
         let costs = || self.inputs.iter().flat_map(Input::costs);
+        let Some(peak) = costs().map(|(_, cost)| cost.bytes).max() else {
+            return format!("{}, and nothing that can run", text::count(rows, "row"));
+        };
+        let idle = rows - costs().count();
         format!(
-            "{}, of which {} will not run; roughly {} and up to {}",
+            "{}, in roughly {} and {}{}",
             text::count(rows, "row"),
-            rows - costs().count(),
             text::duration(self.seconds),
-            text::size(costs().map(|(_, cost)| cost.bytes).max().unwrap_or(0))
+            text::size(peak),
+            if idle > 0 { format!("; {idle} will not run") } else { String::new() }
         )
     }
 }

@@ -82,7 +82,7 @@ impl Plan {
         (self.resources.verify_only, self.results.verify_only) = (true, true);
     }
 
-    /// Goes on from the rows in `folder`. The saved filters and baseline hold unless others are set.
+    /// Goes on from the rows in `folder`. Its filters and baseline hold unless others are set.
     ///
     /// It is an error if the config, a mesh file, the machine or the program has changed.
     pub fn resume(&mut self, folder: &Folder) -> Result<()> {

@@ -2,7 +2,6 @@
 
 use std::fmt::{self, Debug};
 
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::measure::Timing;
@@ -33,7 +32,7 @@ impl RowId {
 pub(crate) struct Nouns {
     /// Starts the sentence that gives the answer.
     pub(crate) task: &'static str,
-    /// The config key that lists the strategies.
+    /// The strategies, as the config key that lists them.
     pub(crate) key: &'static str,
     /// What times are for each of.
     pub(crate) item: &'static str,
@@ -64,12 +63,16 @@ impl Summary {
     pub(crate) fn labels(&self) -> [&str; 3] {
         [&self.strategy, &self.processor, &self.setting]
     }
+
+    /// All but its strategy, in words.
+    pub(crate) fn place(&self) -> String {
+        format!("{} ({}; {})", self.input, self.processor, self.setting)
+    }
 }
 
 impl fmt::Display for Summary {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [strategy, rest @ ..] = self.labels();
-        write!(formatter, "{strategy} on {} ({})", self.input, rest.iter().format("; "))
+        write!(formatter, "{} on {}", self.strategy, self.place())
     }
 }
 

@@ -3,6 +3,8 @@
 use bytesize::ByteSize;
 use comfy_table::{CellAlignment, Table, presets};
 
+use crate::measure::rounded;
+
 /// Spells a positive number with at least three significant digits.
 pub(crate) fn figure(value: f64) -> String {
     let decimals = if value > 0.0 { (2.0 - value.log10().floor()).clamp(0.0, 6.0) } else { 0.0 };
@@ -26,6 +28,10 @@ pub(crate) fn count(number: usize, noun: &str) -> String {
         _ => "s",
     };
     format!("{} {noun}{ending}", grouped(number))
+}
+
+pub(crate) fn load(load: f64) -> String {
+    if load == 1.0 / 3.0 { "1/3".to_owned() } else { rounded(load).to_string() }
 }
 
 pub(crate) fn percent(share: f64) -> String {

@@ -43,6 +43,15 @@ fn mistakes_name_their_line_and_the_choices() {
         (key("method = 'auto'"), "line 3: unknown field `method`, expected one of `meshes`"),
         (key("methods = ['corners']"), "line 3: unknown method \"corners\": choose"),
         (key("methods = 'corner/nope'"), "line 3: unknown table kind \"nope\"; the kinds are"),
+        (key("methods = [\n'auto',\n'corners',\n]"), "line 5: unknown method"),
+        (key("methods = [\n'auto',\n'fill/nope',\n]"), "line 5: unknown table kind"),
+        (key("[[tables]]\nkinds = [\n'auto',\n'nope',\n]"), "line 6: unknown table kind"),
+        (
+            format!("\nbaseline = 'kd'\n{MESH}"),
+            "line 2: the baseline \"kd\" is no method of this run: choose auto",
+        ),
+        (mesh("{ kind = 'front' }"), "line 4: unknown variant `front`, expected `random` or"),
+        (mesh("{ file = 'src' }"), "line 4: src: not a regular file"),
         (key("methods = []"), "line 3: the list is empty"),
         (key("modes = 'hot'"), "line 3: unknown variant `hot`, expected `warm` or `cold`"),
         (key("devices = 'gpu'"), "line 3: unknown device \"gpu\": choose host"),
@@ -68,8 +77,8 @@ fn mistakes_name_their_line_and_the_choices() {
 #[test]
 fn the_shipped_configs_plan() {
     let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../configs")).unwrap();
-    let configs: Vec<_> =
-        folder.map(|entry| Config::load(entry.unwrap().path()).unwrap()).collect();
+    let files = folder.map(|entry| entry.unwrap().path()).filter(|path| path.is_file());
+    let configs: Vec<_> = files.map(|path| Config::load(path).unwrap()).collect();
     assert!(!configs.is_empty());
     for config in &configs {
         assert!(Plan::new(config, &Default::default()).unwrap().rows() > 1);

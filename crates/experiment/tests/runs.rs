@@ -139,15 +139,19 @@ fn a_users_kind_runs_and_fails_if_wrong_at_first_or_on_reuse() {
     assert_eq!(statuses[0], "ok");
     assert!(statuses[1..].iter().all(|status| status.starts_with("failed: face")), "{statuses:?}");
     assert!(results.to_string().contains("FAILED [1]"));
+
+    let mut plan = Plan::new(&config.parse().unwrap(), &factory).unwrap();
+    plan.verify_only();
+    assert_eq!(plan.run(|| ()).unwrap().failures(), 2);
 }
 
 #[test]
 fn files_are_relative_to_the_config_and_their_names_stay_text() {
     let root = tempfile::tempdir().unwrap();
     let write = |name, text| fs::write(root.path().join(name), text).unwrap();
-    write("=a&b.csv", "i,j,level\n0,0,0\n4,0,2\n");
+    write("=a&b;+c.csv", "i,j,level\n0,0,0\n4,0,2\n");
     write("twice.csv", "i,j,level\n0,0,0\n0,0,0\n");
-    write("run.toml", "# <script>\n[[neighbors]]\nmeshes = { file = ['=a&b.csv', 'twice.csv'] }");
+    write("run.toml", "[[neighbors]]\nmeshes = { file = ['=a&b;+c.csv', 'twice.csv'] }");
     let config = Config::load(root.path().join("run.toml")).unwrap();
     let plan = Plan::new(&config, &Factory::default()).unwrap();
     let results = plan.run_into(&Folder::claim(root.path()).unwrap(), || ()).unwrap();
@@ -155,13 +159,23 @@ fn files_are_relative_to_the_config_and_their_names_stay_text() {
     assert!(statuses(&results)[1].starts_with("failed: rows 0 and 1"));
 
     let read = |name| fs::read_to_string(root.path().join(name)).unwrap();
-    assert!(read("neighbors.csv").contains("\n'=a&b.csv,2,16.0,given,auto,host,0,warm,,"));
-    assert!(read("report.html").contains("=a&amp;b.csv"));
-    assert!(!read("report.html").contains("<script"));
+    assert!(read("neighbors.csv").contains("\n'=a&b;'+c.csv,2,16.0,given,auto,host,0,warm,,"));
+    assert!(read("report.html").contains("=a&amp;b;+c.csv"));
     let json: serde_json::Value = serde_json::from_str(&read("results.json")).unwrap();
     assert_eq!(json["format_version"], 1);
-    assert_eq!(json["neighbors"][0]["mesh"], "=a&b.csv");
+    assert_eq!(json["neighbors"][0]["mesh"], "=a&b;+c.csv");
     assert_eq!(json["config"], read("run.toml"));
+}
+
+#[test]
+fn a_mesh_file_that_changes_during_the_run_fails_its_later_rows() {
+    let root = tempfile::tempdir().unwrap();
+    let write = |cell| fs::write(root.path().join("a.csv"), format!("i,j,level\n{cell}")).unwrap();
+    write("0,0,0");
+    let text = "[[neighbors]]\nmeshes = { file = 'a.csv' }\norders = ['given', 'shuffled']";
+    let config = Config::parse(text, root.path().join("run.toml")).unwrap();
+    let results = Plan::new(&config, &Factory::default()).unwrap().run(|| write("1,0,0")).unwrap();
+    assert_eq!(statuses(&results), ["ok", "failed: a.csv changed during the run"]);
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod commands;
 mod neigh2d;
 mod reference_meshes;
 mod resume;
+mod saved;
 
 use std::collections::HashMap;
 use std::fs;

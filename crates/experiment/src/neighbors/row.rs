@@ -2,7 +2,7 @@ use hashmesh_neighbors::Method;
 use serde::{Deserialize, Serialize};
 
 use super::{Mode, Order};
-use crate::measure::{Timing, rounded};
+use crate::measure::Timing;
 use crate::pivot::Pivots;
 use crate::row::{Nouns, RowId, Summary, processor, short_processor, word};
 use crate::{DeviceName, Status, Threads, text};
@@ -95,7 +95,7 @@ impl NeighborRow {
 
     /// The method with its load, and with our name for it if it has one of neigh2d's.
     pub(crate) fn strategy(&self) -> String {
-        let load = self.load.map(|load| format!(" at {}", rounded(load))).unwrap_or_default();
+        let load = self.load.map(|load| format!(" at {}", text::load(load))).unwrap_or_default();
         let old_name = self.method.parse::<Method>().ok().filter(|method| method.side().is_some());
         let meaning = old_name.map(|method| format!(" ({method})")).unwrap_or_default();
         format!("{}{meaning}{load}", self.method)
@@ -114,7 +114,8 @@ impl NeighborRow {
     }
 
     pub(crate) fn timing(&self) -> Option<Timing> {
-        Timing::new(self.ns_per_cell, self.spread, self.runs).filter(|_| self.status == Status::Ok)
+        let counts = self.status == Status::Ok && self.cells != Some(0);
+        Timing::new(self.ns_per_cell, self.spread, self.runs).filter(|_| counts)
     }
 
     /// The mesh's cells and compression in words, if it could be made.

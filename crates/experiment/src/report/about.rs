@@ -6,18 +6,18 @@ use hashmesh_neighbors::Method;
 use itertools::Itertools;
 use maud::{Markup, html};
 
-use crate::{Results, text};
+use crate::Results;
 
 const STRATEGIES: [(&str, &str); 16] = [
     ("brute", "Compares every pair of cells."),
     ("kdtree", "Searches a k-d tree for each face."),
-    ("fill", "Writes every finest position of a cell."),
-    ("perimeter", "Writes the positions on a cell's rim."),
-    ("seven", "Writes seven positions on a cell's rim."),
-    ("corner", "Writes a cell's lower corner, and reads up to three positions for each face."),
+    ("fill", "Writes every finest position of a cell. It takes no mesh with holes."),
+    ("perimeter", "Writes the positions on a cell's rim. It takes no mesh with holes."),
+    ("seven", "Writes seven positions on a cell's rim. It takes only complete, 2:1, 2D meshes."),
+    ("corner", "Writes only a cell's lower corner. It takes only complete, 2:1 meshes."),
     ("tiles", "Hashes small tiles of cells. It takes any valid mesh."),
-    ("auto", "The default: hashmesh chooses the method, or the table kind, for each input."),
-    ("perfect", "A table with a slot for every possible key."),
+    ("auto", "The default. It chooses a way for each input, and takes any valid one."),
+    ("perfect", "A table with a slot for every possible key. It needs a small key range."),
     ("sentinel", "As perfect, with one value standing for an empty slot."),
     ("linear", "A compact table that tries the next slot after a collision."),
     ("quadratic", "A compact table with growing steps."),
@@ -30,13 +30,16 @@ const STRATEGIES: [(&str, &str); 16] = [
 const MEASURES: [(&str, &str); 5] = [
     (
         "Time",
-        "The median call after a warm-up, with its result verified. The whiskers, and the range that ± gives, are as long as the interquartile range of the calls.",
+        "The median call after a warm-up, with its result verified. The whiskers, and the range \
+         that ± gives, are as long as the interquartile range of the calls.",
     ),
     ("Noise", "The interquartile ranges of two rows added up, and at least 10%."),
     ("Case", "One mesh or set of keys, in one setting, on one processor."),
     (
         "The answer",
-        "The strategy with the least geometric mean of its time over each case's fastest. A case that it did not run counts as twice the slowest time there, and a strategy that failed is left out. Typical times are geometric means over the cases that every processor ran.",
+        "The strategy with the least geometric mean of its time over each case's fastest. A case \
+         that it did not run counts as twice the slowest time there, and a strategy that failed is \
+         left out. Typical times are geometric means over the cases that every processor ran.",
     ),
     ("Load", "A compact table's entries over its slots."),
 ];
@@ -44,7 +47,8 @@ const MEASURES: [(&str, &str); 5] = [
 const MESH_MEASURES: [(&str, &str); 7] = [
     (
         "pattern/table at L",
-        "A write pattern over a table kind at load L. A pattern alone uses a bare array. A name with another in brackets is neigh2d's.",
+        "A write pattern over a table kind at load L. A pattern alone uses a bare array. A name \
+         with another in brackets is neigh2d's.",
     ),
     ("Compression", "Positions of the finest grid for each cell: how sparse a bare array is."),
     ("Floor", "A loop that only reads each cell and writes its result."),
@@ -53,6 +57,12 @@ const MESH_MEASURES: [(&str, &str); 7] = [
     ("Order", "The cells come as given by the generator or file, or shuffled."),
     ("Scratch", "A method's memory, apart from the cells and the result."),
 ];
+
+/// What a strategy is, from the first word of its name or of the name in brackets.
+pub(super) fn meaning(strategy: &str) -> Option<(&str, &str)> {
+    let name = strategy.rsplit('(').next()?.split(['/', ' ', ')']).next()?;
+    STRATEGIES.into_iter().find(|(known, _)| *known == name)
+}
 
 /// Explains the measures, and the strategies that the run has.
 pub(super) fn terms(results: &Results) -> Option<Markup> {
@@ -65,7 +75,9 @@ pub(super) fn terms(results: &Results) -> Option<Markup> {
     results.summaries().any(|row| row.timing.is_some()).then(|| {
         html! {
             dl {
-                @for (term, meaning) in MEASURES.iter().chain(mesh_measures) { dt { (term) } dd { (meaning) } }
+                @for (term, meaning) in MEASURES.iter().chain(mesh_measures) {
+                    dt { (term) } dd { (meaning) }
+                }
                 @for (name, meaning) in STRATEGIES.iter().filter(|(name, _)| used.contains(name)) {
                     dt { code { (name) } } dd { (meaning) }
                 }
@@ -79,7 +91,7 @@ pub(super) fn run(results: &Results) -> Markup {
     html! {
         dl {
             dt { "host" }
-            dd { (machine.cpu) ", " (text::count(machine.cores, "core")) ", " (text::size(machine.memory_bytes)) ", " (machine.system) }
+            dd { (machine.host()) }
             @for (word, name) in &machine.devices { dt { (word) } dd { (name) } }
             dt { "Started" } dd { (results.started) }
             dt { "hashmesh" } dd { (results.version) @if machine.debug_build { ", debug build" } }

@@ -4,7 +4,7 @@
 pub(super) const DRAWABLE: std::ops::RangeInclusive<f64> = 1e-12..=1e24;
 const MOST_TICKS: usize = 8;
 /// Keeps marks off the frame.
-const MARGIN: f64 = 1.08;
+const MARGIN: f64 = 1.2;
 
 #[derive(Clone, Copy)]
 pub(super) enum Scale {

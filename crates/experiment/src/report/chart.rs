@@ -60,6 +60,7 @@ impl Chart<'_> {
             x: Axis::new(self.x.1, points.iter().map(|point| point.x)),
             y: Axis::new(Scale::Logarithmic, heights),
         };
+        let series = group_by(&points, |point| &point.series);
         html! {
             figure {
                 figcaption { (self.title) }
@@ -69,7 +70,7 @@ impl Chart<'_> {
                         path.level d=(format!("M{LEFT} {:.1}H{RIGHT}", frame.y(value))) {}
                         (label(RIGHT - 4.0, frame.y(value) - 4.0, "end", name))
                     }
-                    @for series in group_by(&points, |point| &point.series).into_values() { (frame.series(&series)) }
+                    @for points in series.values() { (frame.series(points)) }
                     @if self.labelled { (frame.labels(&points)) }
                 }
             }
@@ -95,10 +96,16 @@ impl Frame {
         html! {
             path.grid d=(uprights.chain(levels).collect::<String>()) {}
             path.frame d=(format!("M{LEFT} {TOP}H{RIGHT}V{BOTTOM}H{LEFT}z")) {}
-            @for &tick in &self.x.ticks { (label(self.x(tick), BOTTOM + 16.0, "middle", &tick_label(tick))) }
-            @for &tick in &self.y.ticks { (label(LEFT - 6.0, self.y(tick) + 4.0, "end", &tick_label(tick))) }
+            @for &tick in &self.x.ticks {
+                (label(self.x(tick), BOTTOM + 16.0, "middle", &tick_label(tick)))
+            }
+            @for &tick in &self.y.ticks {
+                (label(LEFT - 6.0, self.y(tick) + 4.0, "end", &tick_label(tick)))
+            }
             (label((LEFT + RIGHT) / 2.0, HEIGHT - 6.0, "middle", &format!("{}{scale}", chart.x.0)))
-            g transform="rotate(-90)" { (label(-(TOP + BOTTOM) / 2.0, 12.0, "middle", &format!("{} (log)", chart.y))) }
+            g transform="rotate(-90)" {
+                (label(-(TOP + BOTTOM) / 2.0, 12.0, "middle", &format!("{} (log)", chart.y)))
+            }
         }
     }
 
@@ -124,7 +131,9 @@ impl Frame {
             g class=(mark.class()) stroke=(mark.colour) {
                 path d=(lines.collect::<String>()) fill="none" stroke-dasharray=(mark.dashes) {}
                 path d=(whiskers.collect::<String>()) {}
-                @for point in points { (mark.at(self.x(point.x), self.y(point.y), Some(&point.tooltip))) }
+                @for point in points {
+                    (mark.at(self.x(point.x), self.y(point.y), Some(&point.tooltip)))
+                }
             }
         }
     }
@@ -137,13 +146,17 @@ impl Frame {
         let placed = points.iter().zip(centres).filter_map(|(point, (x, y))| {
             let width = point.series.chars().count() as f64 * LETTER.0;
             let is_free = |&(left, _): &(f64, &str)| {
-                let clears = |&(from, to, at): &(f64, f64, f64)| to < left || left + width < from || (at - y).abs() > 0.8 * LETTER.1;
-                LEFT < left && left + width < WIDTH && taken.iter().all(clears)
+                let clears = |&(from, to, at): &(f64, f64, f64)| {
+                    to < left || left + width < from || (at - y).abs() > 0.8 * LETTER.1
+                };
+                LEFT < left && left + width < RIGHT && taken.iter().all(clears)
             };
-            let (left, anchor) = [(x + 7.0, "start"), (x - 7.0 - width, "end")].into_iter().find(is_free)?;
+            let (left, anchor) =
+                [(x + 7.0, "start"), (x - 7.0 - width, "end")].into_iter().find(is_free)?;
             taken.push((left, left + width, y));
             let from = if anchor == "start" { left } else { left + width };
-            Some(html! { g.name.(point.mark.class()) fill=(point.mark.colour) { (label(from, y + 3.5, anchor, &point.series)) } })
+            let name = label(from, y + 3.5, anchor, &point.series);
+            Some(html! { g.name.(point.mark.class()) fill=(point.mark.colour) { (name) } })
         });
         html! { @for label in placed { (label) } }
     }
@@ -155,5 +168,9 @@ fn label(x: f64, y: f64, anchor: &str, words: &str) -> Markup {
 
 /// The names of the series beside their marks.
 pub(super) fn legend(series: impl Iterator<Item = (Mark, String)>) -> Markup {
-    html! { ul.legend { @for (mark, name) in series { li class=(mark.class()) { (mark.swatch()) (name) } } } }
+    html! {
+        ul.legend {
+            @for (mark, name) in series { li class=(mark.class()) { (mark.swatch()) (name) } }
+        }
+    }
 }

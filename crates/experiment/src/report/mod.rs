@@ -48,8 +48,8 @@ pub(crate) fn page(results: &Results) -> String {
             }
             body {
                 p.lead {
-                    b { "hashmesh" } " · " (results.config_name) " · " (results.machine.cpu) ", "
-                    (text::count(results.machine.cores, "core")) " · " (results.tally())
+                    b { "hashmesh" } " · " (results.config_name) " · " (results.machine.host())
+                    " · " (results.tally())
                 }
                 h1 { "Which strategy should I use?" }
                 (warnings(results, &rows))
@@ -66,24 +66,30 @@ pub(crate) fn page(results: &Results) -> String {
 fn warnings(results: &Results, rows: &[Summary]) -> Markup {
     let spreads = rows.iter().filter_map(|row| row.timing?.spread).collect_vec();
     let unsteady = spreads.iter().filter(|&&spread| spread > UNSTEADY_SPREAD).count();
+    let failures = rows.iter().filter(|row| row.status.is_failure()).collect_vec();
     html! {
-        @if results.failures() > 0 {
-            p.warning.failed { a href="#failed" { (text::count(results.failures(), "row")) " failed" } "." }
+        @if let Some(first) = failures.first() {
+            p.warning.failed {
+                a href="#failed" { b { (text::count(failures.len(), "row")) " failed" } }
+                ". " (first) " " (first.status)
+            }
         }
         @if results.not_run() > 0 {
             p.warning {
-                "The run had not finished when this page was written, with " (text::count(results.not_run(), "row"))
-                " to go. If it was interrupted, run it again with " code { "--resume" } "."
+                "The run had not finished when this page was written, with "
+                (text::count(results.not_run(), "row")) " to go. If it was interrupted, "
+                "run it again with " code { "--resume" } "."
             }
         }
         @if unsteady as f64 > UNSTEADY_SHARE * spreads.len() as f64 {
             p.warning {
-                "In " (unsteady) " of " (text::count(spreads.len(), "timed row")) " the calls varied by over ±"
-                (text::percent(UNSTEADY_SPREAD / 2.0)) ". If other programs were running, measure again without them."
+                "In " (unsteady) " of " (text::count(spreads.len(), "timed row"))
+                " the calls varied by over ±" (text::percent(UNSTEADY_SPREAD / 2.0))
+                ". If other programs were running, measure again without them."
             }
         }
-        @if results.machine.debug_build && !results.verify_only {
-            p.warning { "These times are from a debug build, and say little about a release build." }
+        @if results.machine.debug_build && rows.iter().any(|row| row.timing.is_some()) {
+            p.warning { "These times are from a debug build, and say little about a release one." }
         }
     }
 }

@@ -9,7 +9,6 @@ use super::chart::{Chart, Point, legend};
 use super::marks::Marks;
 use super::widgets::{self, Tab, Tabs};
 use crate::group::group_by;
-use crate::measure::rounded;
 use crate::row::word;
 use crate::{Operation, TableRow, text};
 
@@ -63,24 +62,31 @@ impl Measure {
 
 impl Context<'_> {
     fn by_load(&self, rows: &[&TableRow]) -> Markup {
-        let sets = group_by(rows.iter().copied(), |row| row.keys()).into_iter().filter_map(|(label, rows)| {
-            tab(label, &rows, || {
-                html! {
-                    @if LOAD.varies(&rows) {
-                        (self.charts(&rows, &LOAD, &[Figure::Time, Figure::Probes]))
-                    } @else {
-                        p.hint { "These keys ran at one load. List several " code { "loads" } " for charts against load." }
+        let sets = group_by(rows.iter().copied(), |row| row.keys()).into_iter().filter_map(
+            |(label, rows)| {
+                tab(label, &rows, || {
+                    html! {
+                        @if LOAD.varies(&rows) {
+                            (self.charts(&rows, &LOAD, &[Figure::Time, Figure::Probes]))
+                        } @else {
+                            p.hint { "These keys ran at one load. Charts need several loads." }
+                        }
+                        (self.listing(&rows))
                     }
-                    (self.listing(&rows))
-                }
-            })
-        });
+                })
+            },
+        );
         html! { h3 { "Against load" } (self.tabs.group("Keys", sets)) }
     }
 
     fn by_size(&self, rows: &[&TableRow]) -> Markup {
         let name = |row: &&TableRow| {
-            format!("{} {}-bit keys at load {}", word(row.pattern), row.key_bits, rounded(row.load))
+            format!(
+                "{} {}-bit keys at load {}",
+                word(row.pattern),
+                row.key_bits,
+                text::load(row.load)
+            )
         };
         let families =
             group_by(rows.iter().copied(), name).into_iter().filter(|(_, rows)| SIZE.varies(rows));
@@ -88,7 +94,9 @@ impl Context<'_> {
             tab(label, &rows, || self.charts(&rows, &SIZE, &[Figure::Time]))
         });
         let families = families.collect_vec();
-        html! { @if !families.is_empty() { h3 { "Against size" } (self.tabs.group("Keys", families)) } }
+        html! {
+            @if !families.is_empty() { h3 { "Against size" } (self.tabs.group("Keys", families)) }
+        }
     }
 
     /// A line of charts for each figure, with one for each operation.
@@ -127,7 +135,7 @@ impl Context<'_> {
         let tooltip = format!(
             "{} at load {}, {}: {} {remark}",
             row.kind,
-            rounded(row.load),
+            text::load(row.load),
             row.keys(),
             text::figure(y)
         );
@@ -151,11 +159,18 @@ impl Context<'_> {
         let loads = group_by(by_load, |row| row.load.to_bits()).into_values().map(|rows| {
             let slowest = rows.iter().filter_map(|row| row.ns_per_op).fold(0.0, f64::max);
             let tables = group_by(rows, |row| &row.kind).into_values();
-            html! { @for (index, table) in tables.enumerate() { tr.first[index == 0] { (self.line(&table, slowest)) } } }
+            html! {
+                @for (index, table) in tables.enumerate() {
+                    tr.first[index == 0] { (self.line(&table, slowest)) }
+                }
+            }
         });
         html! {
             (widgets::table("listing", &headings, html! { @for lines in loads { (lines) } }))
-            p.hint { "Probes are the mean, with the longest in brackets. Shorter bars are faster, and compare times at one load." }
+            p.hint {
+                "Shorter bars are faster, and compare the times at one load. Probes are the mean, "
+                "with the longest in brackets."
+            }
         }
     }
 
@@ -169,25 +184,27 @@ impl Context<'_> {
                 text::grouped(row?.longest_probe?)
             ))
         };
-        let first = table[0];
+        let (first, bytes) = (table[0], table.iter().find_map(|row| row.bytes_per_entry()));
         let chosen = first.choice.as_ref().and_then(|choice| choice.split(':').next());
         html! {
             th title=[&first.choice] {
                 (self.marks.of(&first.kind).swatch()) (first.kind)
                 @if let Some(kind) = chosen { small { " chose " (kind) } }
             }
-            td { (rounded(first.load)) }
+            td { (text::load(first.load)) }
             @if table.iter().all(|row| row.timing().is_none()) {
                 (widgets::status(&first.status, 6))
             } @else {
                 @for row in [insert, hit, miss] {
                     @match row.map(|row| row.timing().ok_or(&row.status)) {
-                        Some(Ok(timing)) => td { (widgets::bar(timing.ns / slowest, widgets::time(timing))) },
+                        Some(Ok(timing)) => td {
+                            (widgets::bar(timing.ns / slowest, widgets::time(timing)))
+                        },
                         Some(Err(status)) => (widgets::status(status, 1)),
                         None => td {},
                     }
                 }
-                td { (table.iter().find_map(|row| row.bytes_per_entry()).map(text::figure).unwrap_or_default()) }
+                td { (bytes.map(text::figure).unwrap_or_default()) }
                 @for row in [hit, miss] { td { (probes(row).unwrap_or("–".to_owned())) } }
             }
         }

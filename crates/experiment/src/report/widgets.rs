@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use maud::{Markup, html};
+use maud::{Markup, Render, html};
 
 use crate::measure::Timing;
 use crate::{Status, text};
@@ -31,7 +31,7 @@ impl Tabs {
                     span.label { (heading) }
                     @for (index, tab) in tabs.iter().enumerate() {
                         @let id = format!("t{group}-{index}");
-                        input type="radio" name={ "t" (group) } id=(id) checked[open == Some(index)];
+                        input type="radio" name=(group) id=(id) checked[open == Some(index)];
                         label for=(id) { (tab.label) }
                         div.panel { (tab.body) }
                     }
@@ -42,7 +42,7 @@ impl Tabs {
 }
 
 /// A table that scrolls sideways in a narrow window.
-pub(super) fn table(class: &str, headings: &[impl maud::Render], lines: Markup) -> Markup {
+pub(super) fn table(class: &str, headings: &[impl Render], lines: Markup) -> Markup {
     html! {
         div.scroll {
             table class=(class) {
@@ -54,7 +54,7 @@ pub(super) fn table(class: &str, headings: &[impl maud::Render], lines: Markup) 
 }
 
 /// A figure after a bar that fills `share` of its cell.
-pub(super) fn bar(share: f64, figure: Markup) -> Markup {
+pub(super) fn bar(share: f64, figure: impl Render) -> Markup {
     html! { div.bar { span.track { i style=(width(share)) {} } span.value { (figure) } } }
 }
 

@@ -42,6 +42,12 @@ impl Machine {
         }
     }
 
+    /// Its processor, memory and system in words.
+    pub(crate) fn host(&self) -> String {
+        let (cores, memory) = (text::count(self.cores, "core"), text::size(self.memory_bytes));
+        format!("{}, {cores}, {memory}, {}", self.cpu, self.system)
+    }
+
     /// Whether both are one computer. Its memory does not count, since that varies between boots.
     pub(crate) fn is_same_host(&self, other: &Self) -> bool {
         (self.id, &self.cpu, self.cores, &self.system)
@@ -51,9 +57,7 @@ impl Machine {
 
 impl fmt::Display for Machine {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { cpu, cores, system, .. } = self;
-        let (cores, memory) = (text::count(*cores, "core"), text::size(self.memory_bytes));
-        write!(formatter, "host: {cpu}, {cores}, {memory}, {system}")?;
+        write!(formatter, "host: {}", self.host())?;
         if self.debug_build {
             write!(formatter, " (debug build)")?;
         }

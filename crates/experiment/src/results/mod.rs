@@ -165,10 +165,8 @@ impl fmt::Display for Results {
         tables::pivot(&self.tables, &mut pivots);
         write!(formatter, "{}\n\n{pivots}", self.machine)?;
         for (nouns, rows) in self.experiments() {
-            let verdict = Advice::new(&rows).verdict(str::to_owned);
-            verdict
-                .iter()
-                .try_for_each(|verdict| writeln!(formatter, "{}, {verdict}.", nouns.task))?;
+            let verdict = Advice::new(&rows).verdict(&nouns, str::to_owned);
+            verdict.iter().try_for_each(|verdict| writeln!(formatter, "{verdict}"))?;
         }
         formatter.write_str(&self.tally())
     }

@@ -91,7 +91,7 @@ impl TableRow {
             input: self.keys(),
             strategy: self.kind.clone(),
             processor: self.processor(),
-            setting: format!("{} at load {}", word(self.operation), rounded(self.load)),
+            setting: format!("{} at load {}", word(self.operation), text::load(self.load)),
             timing: self.timing(),
             bytes_per_item: self.bytes_per_entry(),
             status: self.status.clone(),
@@ -127,7 +127,7 @@ impl TableRow {
 /// A table for each set of keys: kinds down, and processor and operation across, then the probes.
 pub(crate) fn pivot(rows: &[TableRow], pivots: &mut Pivots) {
     let mut set = |row: &TableRow, heading: &str, value| {
-        let line = format!("{} at {}", row.kind, rounded(row.load));
+        let line = format!("{} at {}", row.kind, text::load(row.load));
         let table = pivots.table(&row.keys(), "ns per operation, and mean probes");
         table.set(&line, &format!("{heading}\n{}", word(row.operation)), value, &row.status);
     };

@@ -18,10 +18,14 @@ impl<'a> Context<'a> {
     pub(super) fn details(&self, rows: &[&'a NeighborRow], names: &Names) -> Markup {
         let meshes = group_by(rows.iter().copied(), |row| &row.mesh);
         let tabs = meshes.iter().filter_map(|(mesh, rows)| {
-            let (baseline, first) = (self.baselines.of(rows)?, rows.iter().find(|row| row.timing().is_some())?);
+            let (baseline, first) =
+                (self.baselines.of(rows)?, rows.iter().find(|row| row.timing().is_some())?);
             let body = html! {
                 p.hint { (facts(first)) }
-                div.figure.detail { div { (self.ranking(rows, baseline)) } (self.memory(rows, first)) }
+                div.figure.detail {
+                    div { (self.ranking(rows, baseline)) }
+                    (self.memory(rows, first))
+                }
             };
             let weight = if timed(rows) > 1 { first.cells.unwrap_or(0) } else { 0 };
             Some(Tab { label: names.short(mesh), weight, body })
@@ -46,18 +50,20 @@ impl<'a> Context<'a> {
                     th { (mark.swatch()) (row.strategy()) }
                     @if let Some(timing) = row.timing() {
                         td { (widgets::time(timing)) }
-                        td { (widgets::bar(ns(rows[0]) / timing.ns, html! { (text::times(ns(baseline) / timing.ns)) })) }
+                        @let speed_up = text::times(ns(baseline) / timing.ns);
+                        td { (widgets::bar(ns(rows[0]) / timing.ns, speed_up)) }
                         td { (phases(row, timing.ns)) }
                         td { (row.scratch_per_cell().map(text::figure).unwrap_or_default()) }
                     } @else { (widgets::status(&row.status, 4)) }
                 }
             }
         };
+        let missing = self.baselines.method.filter(|&wanted| wanted != baseline.method);
         html! {
             (widgets::table("ranking", &headings, lines))
             ul.legend { li { "Phases:" } @for phase in PHASES { li { i.key.(phase) {} (phase) } } }
-            @if let Some(wanted) = self.baselines.method.filter(|&wanted| wanted != baseline.method) {
-                p.hint { "The baseline, " (wanted) ", has no time here, so " (baseline.strategy()) " stands in." }
+            @if let Some(wanted) = missing {
+                p.hint { "The baseline, " (wanted) ", has no time here, so another stands in." }
             }
         }
     }
@@ -104,7 +110,8 @@ fn phases(row: &NeighborRow, total: f64) -> Markup {
     html! {
         div.phases {
             @for (phase, ns) in PHASES.iter().zip(times).filter(|(_, ns)| ns / total >= 0.001) {
-                i.(phase) style=(widgets::width(ns / total)) title={ (phase) ": " (text::figure(ns)) " ns per cell" } {
+                @let tooltip = format!("{phase}: {} ns per cell", text::figure(ns));
+                i.(phase) style=(widgets::width(ns / total)) title=(tooltip) {
                     @if ns / total >= 0.2 { (text::percent(ns / total)) }
                 }
             }

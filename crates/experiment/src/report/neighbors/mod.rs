@@ -40,7 +40,8 @@ pub(super) fn section(results: &Results, tabs: &Tabs) -> Option<Markup> {
     (!studies.is_empty()).then(|| {
         html! {
             p.hint {
-                "Click a setting or a mesh to show it. Point at a name to pick out its series, and at a mark for its figures. "
+                "Click a setting or a mesh to show it. Point at a name to pick out its series, "
+                "and at a mark for its figures. "
                 a href="#terms" { "Terms" } " explains the words."
             }
             @for (methods, meshes) in &studies { (context.study(methods.len(), meshes)) }

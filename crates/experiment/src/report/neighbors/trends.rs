@@ -55,6 +55,9 @@ impl Measure {
 impl<'a> Context<'a> {
     pub(super) fn trends(&self, rows: &[&'a NeighborRow], names: &Names) -> Markup {
         let rows = rows.iter().copied().filter(|row| row.timing().is_some()).collect_vec();
+        if rows.iter().map(|row| &row.mesh).all_equal() {
+            return html! { p.hint { "Charts against cells and compression need several meshes." } };
+        }
         let (varied, steady): (Vec<_>, Vec<_>) =
             MEASURES.iter().partition(|measure| measure.range(&rows) >= LEAST_RANGE);
         let (shown, steady) = if varied.is_empty() { (steady, varied) } else { (varied, steady) };
@@ -68,10 +71,15 @@ impl<'a> Context<'a> {
                 (legend(series.chain([(Mark::FLOOR, "floor".to_owned())])))
                 div.charts {
                     @for measure in &shown { (self.times(measure, &rows, names)) }
-                    (self.speed_ups(shown[0], &rows, names))
+                    @if !rows.iter().map(|row| row.strategy()).all_equal() {
+                        (self.speed_ups(shown[0], &rows, names))
+                    }
                 }
                 @for measure in steady {
-                    p.hint { "These meshes hardly differ in " (measure.name) ", so there is no chart against that." }
+                    p.hint {
+                        "These meshes hardly differ in " (measure.name)
+                        ", so there is no chart against that."
+                    }
                 }
             }
         }
