@@ -52,6 +52,7 @@ fn mistakes_name_their_line_and_the_choices() {
         ),
         (mesh("{ kind = 'front' }"), "line 4: unknown variant `front`, expected `random` or"),
         (mesh("{ file = 'src' }"), "line 4: src: not a regular file"),
+        (key("loads = [\n0.5,\n5,\n]"), "line 5: a load is"),
         (key("methods = []"), "line 3: the list is empty"),
         (key("modes = 'hot'"), "line 3: unknown variant `hot`, expected `warm` or `cold`"),
         (key("devices = 'gpu'"), "line 3: unknown device \"gpu\": choose host"),

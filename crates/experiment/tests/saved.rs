@@ -97,7 +97,7 @@ fn the_answer_weighs_speed_absence_and_failure() {
     assert_has(&page(&results), &["use <code>auto</code>.", "so another stands in"]);
 
     results.neighbors[2].status = Status::Failed("wrong".into());
-    assert_has(&page(&results), &["use <code>corner/proth at 1/3</code>."]);
+    assert_has(&page(&results), &["use <code>fill</code>.", "<code>fill</code> did not run on"]);
 }
 
 #[test]

@@ -68,6 +68,10 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for SpannedList<T> {
     }
 }
 
+/// Makes `toml` blame a value that fails its conversion, and not the list around it.
+#[derive(Deserialize)]
+struct Element<T>(T);
+
 enum OneOrMany<T> {
     One(T),
     Many(Vec<Spanned<T>>),
@@ -104,10 +108,10 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for OneOrManyVisitor<T> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, values: A) -> Result<OneOrMany<T>, A::Error> {
-        let values = Vec::deserialize(SeqAccessDeserializer::new(values))?;
+        let values = Vec::<Element<_>>::deserialize(SeqAccessDeserializer::new(values))?;
         if values.is_empty() {
             return Err(A::Error::custom("the list is empty, so it would give no rows"));
         }
-        Ok(OneOrMany::Many(values))
+        Ok(OneOrMany::Many(values.into_iter().map(|element| element.0).collect()))
     }
 }
