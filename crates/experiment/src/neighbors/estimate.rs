@@ -2,7 +2,7 @@
 
 use hashmesh_memory::host_bytes;
 use hashmesh_mesh::{MeshView, with_mesh};
-use hashmesh_neighbors::{CheckedMesh, Finder, Method, Options};
+use hashmesh_neighbors::{CheckedMesh, Finder, Method, Options, Pattern};
 
 use super::forecast::{self, Forecast};
 use super::plan::{Case, Group, Plan};
@@ -35,7 +35,7 @@ impl Plan {
     }
 }
 
-/// The rows on one mesh, in every order.
+/// The rows on one mesh, in every order. Only the given order is made.
 struct Survey<'a> {
     groups: Vec<&'a Group>,
     resources: &'a Resources,
@@ -88,7 +88,8 @@ impl Survey<'_> {
             };
             let bytes = held + scratch_bytes(method, options, &mesh)?;
             let budget = self.resources.budget(&processor);
-            if bytes > budget.into() && method.pattern().takes_table() {
+            let is_guess = matches!(method.pattern(), Pattern::Auto | Pattern::Tiles);
+            if bytes > budget.into() && !is_guess {
                 return Err(Status::over_budget(bytes, budget));
             }
             let work = forecast::work(case, &self.resources.factory, &mesh);

@@ -8,13 +8,15 @@ use maud::{Markup, html};
 
 use crate::Results;
 
-const STRATEGIES: [(&str, &str); 16] = [
+const STRATEGIES: &[(&str, &str)] = &[
     ("brute", "Compares every pair of cells."),
     ("kdtree", "Searches a k-d tree for each face."),
     ("fill", "Writes every finest position of a cell. It takes no mesh with holes."),
     ("perimeter", "Writes the positions on a cell's rim. It takes no mesh with holes."),
     ("seven", "Writes seven positions on a cell's rim. It takes only complete, 2:1, 2D meshes."),
     ("corner", "Writes only a cell's lower corner. It takes only complete, 2:1 meshes."),
+    ("blocks", "As fill, on an array in Z-order blocks. It takes no mesh with holes."),
+    ("tree", "Hands neighbours down the refinement tree. It needs depth-first order and no holes."),
     ("tiles", "Hashes small tiles of cells. It takes any valid mesh."),
     ("auto", "The default. It chooses a way for each input, and takes any valid one."),
     ("perfect", "A table with a slot for every possible key. It needs a small key range."),
@@ -61,7 +63,7 @@ const MESH_MEASURES: [(&str, &str); 7] = [
 /// What a strategy is, from the first word of its name or of the name in brackets.
 pub(super) fn meaning(strategy: &str) -> Option<(&str, &str)> {
     let name = strategy.rsplit('(').next()?.split(['/', ' ', ')']).next()?;
-    STRATEGIES.into_iter().find(|(known, _)| *known == name)
+    STRATEGIES.iter().copied().find(|(known, _)| *known == name)
 }
 
 /// Explains the measures, and the strategies that the run has.
