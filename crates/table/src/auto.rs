@@ -4,8 +4,8 @@ use crate::{Result, Spec};
 
 pub(crate) const AUTO: &str = "auto";
 
-/// `perfect` is chosen up to this many times the bytes of `bucket`. `docs/tables.md` has the
-/// measurements.
+/// `perfect` is chosen up to this many times the bytes of `bucket`. The measurements are in
+/// `docs/choosing-a-table.md`.
 const PERFECT_ALLOWANCE: u128 = 2;
 
 /// The loads to try, in order, when the one asked for is over the budget.

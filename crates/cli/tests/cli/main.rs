@@ -2,6 +2,7 @@
 
 mod bench;
 mod commands;
+mod manual;
 mod neigh2d;
 mod reference_meshes;
 mod resume;
