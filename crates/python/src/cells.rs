@@ -41,6 +41,10 @@ impl<'py> Cells<'py> {
         Ok(Self { py: cells.py(), integers, options, dim })
     }
 
+    pub fn len(&self) -> usize {
+        self.integers.shape[0]
+    }
+
     /// Copies the cells to memory that is reused.
     pub fn view<'a, const D: usize>(
         &self,

@@ -19,6 +19,8 @@ use crate::threads::{Shared, Threads};
 
 /// `neighbors` keeps scratch up to this size, since fresh pages cost more than converting the cells.
 const KEPT_BYTES: usize = 64 << 20;
+/// `auto` keeps fewer cells than this on the calling thread, so entering a pool would only cost time.
+const ONE_THREAD_CELLS: usize = 16 << 10;
 
 enum Engine {
     Host(Box<library::Finder>),
@@ -37,7 +39,7 @@ struct Workspace {
 type Found = (HostBuffer<u32>, [usize; 2]);
 
 /// A `Mesh`, or an array of cells.
-enum Source<'py> {
+pub enum Source<'py> {
     Mesh(Bound<'py, Mesh>),
     Array(Cells<'py>),
 }
@@ -48,6 +50,13 @@ impl<'py> Source<'py> {
             Ok(mesh) if dims.is_none() && periodic.is_none() => Ok(Self::Mesh(mesh.clone())),
             Ok(_) => raise!(PyTypeError, "a Mesh has its own dims and periodic"),
             Err(_) => Cells::new(cells, dims, periodic).map(Self::Array),
+        }
+    }
+
+    fn len(&self) -> usize {
+        match self {
+            Self::Mesh(mesh) => mesh.get().__len__(),
+            Self::Array(cells) => cells.len(),
         }
     }
 }
@@ -120,16 +129,30 @@ pub fn neighbors<'py>(
     device: &str,
     threads: i64,
 ) -> Result<Bound<'py, PyArrayDyn<u32>>> {
+    let (py, threads) = (cells.py(), arguments::threads(threads)?);
+    let source = Source::new(cells, dims, periodic)?;
+    if (method, device) == ("auto", "host") {
+        return by_default(py, &source, threads);
+    }
+    let mut workspace = Workspace::new(py, method, device, Options::default())?;
+    let (table, shape) = workspace.find(py, &source, threads)?;
+    output::array(py, table, &shape)
+}
+
+/// Runs `auto` on the host, with the scratch of the last such call unless another thread has that.
+pub fn by_default<'py>(
+    py: Python<'py>,
+    source: &Source,
+    threads: Threads,
+) -> Result<Bound<'py, PyArrayDyn<u32>>> {
     static KEPT: Mutex<Option<Workspace>> = Mutex::new(None);
     let kept = || KEPT.lock().unwrap_or_else(PoisonError::into_inner);
-    let (py, threads) = (cells.py(), arguments::threads(threads)?);
-    let is_default = (method, device) == ("auto", "host");
-    let mut workspace = match is_default.then(|| kept().take()).flatten() {
-        Some(workspace) => workspace,
-        None => Workspace::new(py, method, device, Options::default())?,
-    };
-    let (table, shape) = workspace.find(py, &Source::new(cells, dims, periodic)?, threads)?;
-    if is_default && workspace.scratch_bytes + workspace.converter.bytes() <= KEPT_BYTES {
+    let taken = kept().take();
+    let mut workspace =
+        taken.map_or_else(|| Workspace::new(py, "auto", "host", Options::default()), Ok)?;
+    let threads = if source.len() < ONE_THREAD_CELLS { Threads::default() } else { threads };
+    let (table, shape) = workspace.find(py, source, threads)?;
+    if workspace.scratch_bytes + workspace.converter.bytes() <= KEPT_BYTES {
         *kept() = Some(workspace);
     }
     output::array(py, table, &shape)

@@ -11,7 +11,6 @@ use crate::error::Result;
 
 /// An [`Index`] of either dimension. Points and positions lie end to end.
 pub trait Queries: Send {
-    fn table(&mut self) -> Result<HostBuffer<u32>>;
     fn adjacency(&mut self, contact: Contact) -> Result<Adjacency>;
     fn faces(&mut self) -> Result<HostBuffer<Face>>;
     fn report(&self) -> Report;
@@ -25,12 +24,6 @@ struct Placed<'a, const D: usize> {
 }
 
 impl<const D: usize> Queries for Placed<'_, D> {
-    fn table(&mut self) -> Result<HostBuffer<u32>> {
-        let mut table = HostBuffer::zeroed(self.mesh.view().len() * 2 * D)?;
-        self.index.table_into(&mut table)?;
-        Ok(table)
-    }
-
     fn adjacency(&mut self, contact: Contact) -> Result<Adjacency> {
         Ok(self.index.adjacency(contact)?)
     }

@@ -1,13 +1,12 @@
 //! Arrays from Python, of any dtype, strides and byte order, or as nested lists.
 
 use bytemuck::Pod;
-use hashmesh::memory::{HostBuffer, default_budget};
+use hashmesh::memory::{HostBuffer, Pieces, default_budget};
 use numpy::prelude::*;
 use numpy::{Element, PyArrayDyn, PyReadonlyArrayDyn, PyUntypedArray, dtype};
 use pyo3::exceptions::PyOverflowError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyList, PyTuple};
-use rayon::prelude::*;
 
 use crate::error::{Result, raise};
 use crate::threads::Threads;
@@ -193,10 +192,10 @@ type Misfit = (usize, i128);
 fn narrow<S: Copy + Sync + Into<i128>, T: Pod + Send + TryFrom<S>>(
     elements: &[S],
 ) -> Result<std::result::Result<HostBuffer<T>, Misfit>> {
-    const PIECE: usize = 1 << 16;
+    const PIECES: Pieces = Pieces { rows: 1 << 15, threads_from: 1 << 17 };
     let mut copy = HostBuffer::zeroed(elements.len())?;
-    let misfit_in = |(piece, slots): (usize, &mut [T])| {
-        let values = elements[piece * PIECE..][..slots.len()].iter().copied();
+    let misfits = PIECES.fill(&mut copy, 1, |places, slots| {
+        let values = elements[places.clone()].iter().copied();
         let mut fits = true;
         for (slot, value) in slots.iter_mut().zip(values.clone()) {
             let narrowed = T::try_from(value).ok();
@@ -206,14 +205,10 @@ fn narrow<S: Copy + Sync + Into<i128>, T: Pod + Send + TryFrom<S>>(
         if fits {
             return None;
         }
-        let misfit = (piece * PIECE..).zip(values).find(|&(_, value)| T::try_from(value).is_err());
+        let misfit = places.zip(values).find(|&(_, value)| T::try_from(value).is_err());
         misfit.map(|(place, value)| (place, value.into()))
-    };
-    let misfit = match elements.len() <= 2 * PIECE {
-        true => copy.chunks_mut(PIECE).enumerate().find_map(misfit_in),
-        false => copy.par_chunks_mut(PIECE).enumerate().filter_map(misfit_in).min(),
-    };
-    Ok(misfit.map_or(Ok(copy), Err))
+    });
+    Ok(misfits.into_iter().flatten().next().map_or(Ok(copy), Err))
 }
 
 /// Reads an array of Python objects, each of which must be an integer.

@@ -17,6 +17,7 @@ use crate::arguments::{self, GridArguments, Optional, placement};
 use crate::cell_map::CellMap;
 use crate::cells::{self, Cells};
 use crate::error::{Result, raise};
+use crate::finder::{self, Source};
 use crate::indexed::{Indexed, Queries};
 use crate::input::{Dense, Integers, as_array, tuple};
 use crate::output::{self, result_class};
@@ -24,7 +25,7 @@ use crate::threads::{Shared, Threads};
 
 type Rows<'py> = Bound<'py, PyArrayDyn<u32>>;
 
-/// Cells that are known to be valid, with an index that all queries share. It never changes.
+/// Cells that are known to be valid, with an index that its queries share. It never changes.
 ///
 /// `cells`, `dims`, `periodic` and `threads` are as in `hashmesh.neighbors`. `origin` is the grid's
 /// lower corner in space, by default 0, and `cell_size` the size of a coarse cell, by default 1.
@@ -265,8 +266,8 @@ impl Mesh {
     }
 
     /// Gives the table of `hashmesh.neighbors`.
-    fn neighbors<'py>(&self, py: Python<'py>) -> Result<Rows<'py>> {
-        output::array(py, self.query(py, |index| index.table())?, &[self.__len__(), 2 * self.dim()])
+    fn neighbors<'py>(this: &Bound<'py, Self>) -> Result<Rows<'py>> {
+        finder::by_default(this.py(), &Source::Mesh(this.clone()), this.get().threads)
     }
 
     /// Lists every neighbour across "faces", also "edges", or also "corners".
@@ -366,7 +367,7 @@ impl Mesh {
         Ok(CellMap::new(map, self.threads))
     }
 
-    fn __len__(&self) -> usize {
+    pub fn __len__(&self) -> usize {
         with_mesh!(self.any(), mesh => mesh.view().len())
     }
 

@@ -95,6 +95,7 @@ impl<K: Word + Target, V: Word + Target> Typed<K, V> {
             table.get_all(&keys, default.unwrap_or(V::MAX), &mut values)?;
             let is_absent = |&(&key, &value): &(&K, &V)| value == V::MAX && !table.contains(key);
             if default.is_none()
+                && values.contains(&V::MAX)
                 && let Some((&key, _)) = keys.iter().zip(&*values).find(is_absent)
             {
                 return Err(PyKeyError::new_err(Into::<u64>::into(key)).into());

@@ -61,13 +61,14 @@ def test_calls_release_the_gil(large):
 
 def test_threads_share_objects(large, device):
     finder, mesh, table = Finder(device=device), Mesh(large), Table()
+    corners = large[:, :2] << (mesh.max_level - large[:, 2:])
 
     def work(number):
         cells, keys = large[number:], np.arange(number, 400_000, 8)
         expected = Mesh(cells, threads=number % 3).neighbors()
         assert_array_equal(finder.neighbors(cells), expected)
         assert_array_equal(neighbors(cells), expected)
-        assert_array_equal(mesh.neighbors(), neighbors(large))
+        assert_array_equal(mesh.locate_positions(corners), range(len(large)))
         table.insert(keys, keys)
         assert_array_equal(table.get(keys), keys)
 
@@ -93,6 +94,7 @@ def test_a_forked_child_uses_what_its_parent_used(large):
     def check():
         for found in [neighbors(large), finder.neighbors(large), mesh.neighbors()]:
             assert_array_equal(found, expected)
+        assert len(mesh.adjacency().entries) == 2 * len(mesh.faces())
         table.insert(keys, keys)
         assert_array_equal(table.get(keys), keys)
         with pytest.raises(ValueError, match="duplicates"):

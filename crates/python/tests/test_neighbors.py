@@ -71,7 +71,7 @@ def test_a_result_is_not_copied_and_outlives_later_calls():
 def test_scratch_serves_meshes_of_any_size_in_turn(device, large):
     finder, solid = Finder(device=device), Mesh.fronts(2, 2, dim=3).to_array()
     for cells in [SAMPLE, large, solid, large[::2], SAMPLE]:
-        assert_array_equal(finder.neighbors(cells), Mesh(cells).neighbors())
+        assert_array_equal(finder.neighbors(cells), neighbors(cells, method="tiles"))
 
 
 @pytest.mark.parametrize("periodic", ["x", "X", ["x"], (True, False), np.array([True, False])])
