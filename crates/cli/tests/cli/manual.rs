@@ -14,7 +14,7 @@ fn the_manuals_commands_work() {
         let (workspace, lines) = (Workspace::new(), page.blocks("sh").flat_map(str::lines));
         for line in lines.filter_map(|line| line.strip_prefix("hashmesh ")) {
             let args = line.split_once(" #").map_or(line, |(args, _)| args).replace('\'', "");
-            if LONG.iter().any(|command| args.starts_with(command)) {
+            if LONG.iter().any(|command| args.starts_with(command)) && !args.contains("--list") {
                 workspace.ok(&format!("{args} --help"));
             } else {
                 workspace.ok(&args);
