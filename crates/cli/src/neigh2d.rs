@@ -13,6 +13,7 @@ use crate::bench::{progress_bar, refuse_failures};
 
 const DEFAULT_SIZE: u32 = 256;
 const DEFAULT_LEVELS: (u32, u32) = (1, 5);
+const DEFAULT_METHODS: [&str; 6] = ["hc", "hc1", "hc2", "hc3", "holc3", "auto"];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,7 +36,7 @@ pub struct Args {
     #[arg(short = 'r')]
     shuffle: bool,
     /// The methods, by old or new name
-    #[arg(short = 'o', value_name = "METHOD", num_args = 1.., default_values = ["hc", "hc1", "hc2", "hc3", "holc3", "auto"])]
+    #[arg(short = 'o', value_name = "METHOD", num_args = 1.., default_values = DEFAULT_METHODS)]
     methods: Vec<String>,
     /// Host threads; 0 is all cores
     #[arg(long, default_value = "1")]

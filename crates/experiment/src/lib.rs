@@ -18,6 +18,13 @@
 //! # Ok::<(), hashmesh_experiment::Error>(())
 //! ```
 //!
+//! | To | Use |
+//! |---|---|
+//! | run some rows, or not time them | [`Plan::filter`], [`Plan::verify_only`] |
+//! | see the memory and time first, and refuse too much | [`Plan::estimate`], [`Estimate::admit`] |
+//! | save each row as it finishes, and go on later | [`Plan::run_into`], [`Plan::resume`] |
+//! | use saved results | [`Results::load`], [`Results::write_report`], [`Comparison`] |
+//!
 //! [`Factory`]: hashmesh_table::Factory
 
 mod advice;

@@ -26,10 +26,10 @@ impl Status {
     }
 
     pub(crate) fn over_budget(bytes: impl Into<u128>, budget: u64) -> Self {
-        let budget = text::size(budget);
-        let bytes = bytes.into();
+        let bytes: u128 = bytes.into();
+        let (size, budget) = (text::size(bytes), text::size(budget));
         Self::Skipped(format!(
-            "over the memory budget (needs {bytes} bytes, and may take {budget})"
+            "over the memory budget (needs {bytes} bytes, or {size}; may take {budget})"
         ))
     }
 

@@ -61,6 +61,20 @@ fn a_newer_or_damaged_file_gets_its_cause() {
 }
 
 #[test]
+fn a_journal_gives_every_whole_row_wherever_it_is_cut() {
+    let (mut head, folder) = (stored(), tempfile::tempdir().unwrap());
+    let row = serde_json::json!({ "tables": head.tables.pop() }).to_string();
+    let head = serde_json::to_string(&head).unwrap();
+    for cut in 0..=row.len() {
+        let text = format!("{head}\n{row}\r\n\n{}", &row[..cut]);
+        fs::write(folder.path().join("unfinished.jsonl"), text).unwrap();
+        let tables = Results::load(folder.path()).unwrap().tables;
+        assert_eq!(tables[..4], stored().tables);
+        assert_eq!(tables.len(), if cut == row.len() { 5 } else { 4 });
+    }
+}
+
+#[test]
 fn the_report_has_every_chart_and_needs_nothing_else() {
     let page = page(&with_times([[8.0, 32.0, 2.0], [9.0, 36.0, 3.0]]));
     assert_has(

@@ -1,16 +1,14 @@
-//! The entries of a `meshes` list, and the meshes that they stand for.
+//! The entries of a `meshes` list, and how they multiply out.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use hashmesh_mesh::AnyMesh;
-use hashmesh_mesh::files::{self, GridOptions};
+use hashmesh_mesh::files::GridOptions;
 use hashmesh_mesh::generate::{Fronts, Generator, Random};
-use itertools::{Itertools, iproduct};
+use itertools::iproduct;
 use serde::Deserialize;
 
+use super::source::Source;
 use crate::config::List;
-use crate::status::Attempt;
-use crate::{Status, input};
 
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -34,19 +32,6 @@ pub(super) struct MeshEntry {
     file: Option<List<String>>,
     dims: Option<Vec<u32>>,
     periodic: Option<Vec<bool>>,
-}
-
-/// One mesh, not yet made.
-#[derive(Debug, Clone, PartialEq)]
-pub(super) struct Source {
-    pub(super) name: String,
-    origin: Origin,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-enum Origin {
-    Generated { generator: Generator, dim: usize },
-    File { path: PathBuf, options: GridOptions, checksum: u32 },
 }
 
 impl MeshEntry {
@@ -100,14 +85,8 @@ impl MeshEntry {
                     .collect();
             }
         };
-        let generated = iproduct!(or(&self.dim, 2), generators).map(|(dim, generator)| {
-            generator.check(dim).map_err(|error| error.to_string())?;
-            Ok(Source {
-                name: describe(generator, dim),
-                origin: Origin::Generated { generator, dim },
-            })
-        });
-        generated.collect()
+        let all = iproduct!(or(&self.dim, 2), generators);
+        all.map(|(dim, generator)| Source::generated(generator, dim)).collect()
     }
 
     fn random(&self) -> Vec<Generator> {
@@ -139,66 +118,16 @@ impl MeshEntry {
     }
 
     fn file(&self, name: &str, folder: &Path) -> Result<Source, String> {
-        let path = folder.join(name);
-        let checksum =
-            input::checksum(&path).map_err(|error| format!("{}: {error}", path.display()))?;
         let flags = self.periodic.as_deref().unwrap_or(&[false; 2]);
         let periodic = match *flags {
             [x, y] => [x, y, false],
             [x, y, z] => [x, y, z],
             _ => return Err("periodic needs true or false for each axis".into()),
         };
-        // The same file on another grid is another mesh.
-        let mut name = name.to_owned();
-        let wraps: String = ['x', 'y', 'z']
-            .into_iter()
-            .zip(periodic)
-            .filter(|axis| axis.1)
-            .map(|axis| axis.0)
-            .collect();
-        name.extend(self.dims.as_ref().map(|dims| format!(" dims={}", dims.iter().join("x"))));
-        name.extend((!wraps.is_empty()).then(|| format!(" periodic={wraps}")));
-        let options = GridOptions { dims: self.dims.clone(), periodic };
-        Ok(Source { name, origin: Origin::File { path, options, checksum } })
+        Source::file(name, folder, GridOptions { dims: self.dims.clone(), periodic })
     }
 }
 
 fn or<T: Clone>(list: &Option<List<T>>, default: T) -> Vec<T> {
     list.as_ref().map_or(vec![default], |list| list.to_vec())
-}
-
-fn describe(generator: Generator, dim: usize) -> String {
-    match generator {
-        Generator::Random(Random { base, levels, percent, cells, seed }) => {
-            let cells = cells.map(|cells| format!(" cells={cells}")).unwrap_or_default();
-            format!(
-                "random {dim}D base={base} levels={levels} percent={percent}{cells} seed={seed}"
-            )
-        }
-        Generator::Fronts(Fronts { base, levels, count, seed }) => {
-            format!("fronts {dim}D base={base} levels={levels} count={count} seed={seed}")
-        }
-    }
-}
-
-impl Source {
-    pub(super) fn checksum(&self) -> Option<u32> {
-        match self.origin {
-            Origin::File { checksum, .. } => Some(checksum),
-            Origin::Generated { .. } => None,
-        }
-    }
-
-    pub(super) fn make(&self, memory_budget: u64) -> Attempt<AnyMesh> {
-        match &self.origin {
-            Origin::Generated { generator, dim } => Ok(generator.generate(*dim, memory_budget)?),
-            Origin::File { path, options, checksum } => {
-                let mesh = files::read(path, options)?;
-                if input::checksum(path).ok() != Some(*checksum) {
-                    return Err(Status::Failed(format!("{} changed during the run", self.name)));
-                }
-                Ok(mesh)
-            }
-        }
-    }
 }

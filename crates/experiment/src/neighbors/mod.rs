@@ -11,6 +11,7 @@ mod plan;
 mod row;
 mod run;
 mod section;
+mod source;
 mod subject;
 mod verify;
 

@@ -7,8 +7,8 @@ use hashmesh_table::{Factory, Spec};
 use indexmap::IndexMap;
 use itertools::iproduct;
 
-use super::meshes::Source;
 use super::section::{NamedMethod, Section};
+use super::source::Source;
 use super::{Mode, NeighborRow, Order};
 use crate::row::RowId;
 use crate::{Config, DeviceName, Result, Threads};

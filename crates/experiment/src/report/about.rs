@@ -29,7 +29,7 @@ const STRATEGIES: &[(&str, &str)] = &[
     ("hashbrown", "The table behind Rust's HashMap. It sets its own load."),
 ];
 
-const MEASURES: [(&str, &str); 5] = [
+const MEASURES: [(&str, &str); 6] = [
     (
         "Time",
         "The median call after a warm-up, with its result verified. The whiskers, and the range \
@@ -44,6 +44,7 @@ const MEASURES: [(&str, &str); 5] = [
          left out. Typical times are geometric means over the cases that every processor ran.",
     ),
     ("Load", "A compact table's entries over its slots."),
+    ("Probe", "One look at a slot of a table, or at a whole bucket."),
 ];
 
 const MESH_MEASURES: [(&str, &str); 7] = [

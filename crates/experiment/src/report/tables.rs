@@ -76,7 +76,7 @@ impl Context<'_> {
                 })
             },
         );
-        html! { h3 { "Against load" } (self.tabs.group("Keys", sets)) }
+        html! { h3 { "On each set of keys" } (self.tabs.group("Keys", sets)) }
     }
 
     fn by_size(&self, rows: &[&TableRow]) -> Markup {

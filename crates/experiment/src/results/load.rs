@@ -25,16 +25,9 @@ impl Results {
         let path = path.as_ref();
         let file = if path.is_dir() { saved_file(path)? } else { path.to_owned() };
         let text = input::read_text(&file, MAX_BYTES)?;
-        if file.extension().is_none_or(|extension| extension != "jsonl") {
-            return whole(&file, &text);
-        }
-        // A line without its end was being written when the run was killed.
-        let mut lines = text.split_inclusive('\n').filter(|line| line.ends_with('\n'));
-        let mut results = whole(&file, lines.next().unwrap_or_default().trim_end())?;
-        for (before, line) in (1..).zip(lines) {
-            results.push(parse(&file, line.trim_end(), before)?);
-        }
-        Ok(results)
+        let is_journal =
+            file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("jsonl"));
+        if is_journal { journal(&file, &text) } else { whole(&file, &text) }
     }
 
     /// Where the report belongs of the results that [`load`](Self::load) reads from `path`.
@@ -46,6 +39,19 @@ impl Results {
             file => file.with_extension("html"),
         }
     }
+}
+
+fn journal(file: &Path, text: &str) -> Result<Results> {
+    let mut lines = text.split_inclusive('\n').enumerate();
+    let mut results = whole(file, lines.next().unwrap_or_default().1.trim_end())?;
+    for (before, line) in lines.filter(|(_, line)| !line.trim().is_empty()) {
+        match parse(file, line.trim_end(), before) {
+            // The run was killed while it wrote this line.
+            Err(_) if !line.ends_with('\n') => break,
+            row => results.push(row?),
+        }
+    }
+    Ok(results)
 }
 
 fn whole(file: &Path, text: &str) -> Result<Results> {

@@ -1,4 +1,4 @@
-//! Measures and verifies one table. The keys are distinct by construction, so every answer is known.
+//! Measures and verifies one table. The keys are distinct, so every answer is known.
 
 use std::time::Duration;
 
