@@ -6,7 +6,7 @@ use maud::{Markup, PreEscaped, html};
 use super::about;
 use super::widgets::table;
 use crate::advice::{Advice, Pick};
-use crate::measure::geometric_mean;
+use crate::measure::{LEAST_NOISE, geometric_mean};
 use crate::row::Nouns;
 use crate::{Machine, Results, text};
 
@@ -96,7 +96,9 @@ fn standing(pick: &Pick) -> Markup {
             td.words {
                 code { (name) }
                 @if let Some(ratio) = ratio {
-                    " takes " (text::times(ratio)) " as long" @if ratio < 1.0 { " where both ran" }
+                    " takes " (text::times(ratio)) " as long"
+                    @if ratio.max(ratio.recip()) <= 1.0 + LEAST_NOISE { ", which is a tie" }
+                    @else if ratio < 1.0 { " where both ran" }
                 }
             }
         } @else {
