@@ -56,6 +56,7 @@ impl Facts {
 
     /// Whether each face has a neighbour of the same size, one of twice the size, a full set of
     /// half the size, or a wall.
+    #[cfg(feature = "opencl")]
     pub(crate) fn regular(&self) -> bool {
         self.complete && self.balanced
     }
