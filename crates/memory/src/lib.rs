@@ -34,7 +34,7 @@ mod units;
 
 #[cfg(feature = "opencl")]
 pub use array_list::{ArrayList, Heap, LIST_SOURCE};
-pub use atomics::as_atomics;
+pub use atomics::{as_atomics, as_wide_atomics};
 pub use budget::{default_budget, host_bytes};
 pub use error::{Error, Result};
 #[cfg(feature = "opencl")]

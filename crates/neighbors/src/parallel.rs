@@ -155,13 +155,6 @@ pub fn batches(range: Range<usize>, size: usize) -> impl Iterator<Item = Range<u
     range.clone().step_by(size).map(move |start| start..range.end.min(start + size))
 }
 
-/// Lets threads share `values`.
-pub fn wide_atomics(values: &mut [u64]) -> &[AtomicU64] {
-    assert!(values.as_ptr().cast::<AtomicU64>().is_aligned());
-    // SAFETY: the types have one size, the alignment is checked, and the borrow is exclusive.
-    unsafe { &*(std::ptr::from_mut(values) as *const [AtomicU64]) }
-}
-
 /// Adds to a counter, wrapping, and returns its new value. A lone worker skips the lock.
 #[inline(always)]
 pub fn add(counter: &AtomicU64, amount: i64, workers: usize) -> u64 {

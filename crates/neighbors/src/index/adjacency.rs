@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use fearless_simd::{Level, dispatch};
-use hashmesh_memory::{HostBuffer, as_atomics};
+use hashmesh_memory::{HostBuffer, as_atomics, as_wide_atomics};
 use hashmesh_mesh::MeshView;
 
 use super::tiles::Tiles;
@@ -12,7 +12,7 @@ use super::uplinks::{
 };
 use super::{Index, Scratch};
 use crate::adjacency::PIECE_CELLS;
-use crate::parallel::{self, Chunks, batches, map_pieces, split, wide_atomics};
+use crate::parallel::{self, Chunks, batches, map_pieces, split};
 use crate::precompiled::precompiled;
 use crate::{Adjacency, Contact, Direction, Face, NONE, Result};
 
@@ -89,7 +89,7 @@ fn compress(
     let (workers, piece, lists) = (downlinks.len(), PIECE_CELLS * width, uplinks.len());
     let offsets = out.offsets.scratch(lists + 1)?;
     parallel::for_each_rows(offsets, 1, workers, |_, counts| counts.fill(0));
-    let counts = wide_atomics(offsets);
+    let counts = as_wide_atomics(offsets);
     for_each_downlink(downlinks, 0, width, counts, |_, list| {
         _ = parallel::add(&counts[list], 1, workers)
     });
@@ -118,7 +118,7 @@ fn compress(
         }
     });
 
-    let (ends, placed) = (wide_atomics(offsets), as_atomics(entries));
+    let (ends, placed) = (as_wide_atomics(offsets), as_atomics(entries));
     for_each_downlink(downlinks, 0, width, ends, |link, list| {
         placed[parallel::add(&ends[list], -1, workers) as usize].store(link.fine, Relaxed);
     });

@@ -8,13 +8,13 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use fearless_simd::{Level, dispatch};
-use hashmesh_memory::{HostBuffer, as_atomics, prefetch};
+use hashmesh_memory::{HostBuffer, as_atomics, as_wide_atomics, prefetch};
 use hashmesh_mesh::MeshView;
 
 use super::layout::{Homes, KeyFormat, Place, SLOTS, slot_of};
 use super::tiles::{Shape, Tiles, UNUSED};
 use crate::columns::Columns;
-use crate::parallel::{self, Chunks, batches, overwrite, wide_atomics};
+use crate::parallel::{self, Chunks, batches, overwrite};
 use crate::profile::timed;
 use crate::{NONE, Profile, Result};
 
@@ -94,7 +94,7 @@ impl TileMemory {
 
         let grants = Chunks::sized(GRANT, parallel::even_shares(1..capacity, workers));
         let (directory, keys, slots) =
-            (as_atomics(directory), wide_atomics(keys), as_atomics(slots));
+            (as_atomics(directory), as_wide_atomics(keys), as_atomics(slots));
         let pool = Pool { format, homes, directory, keys, slots, grants: &grants };
         let mut claims = vec![Claims::default(); workers];
         let (chunks, simd) = (Chunks::new(mesh.len(), workers), Level::new());

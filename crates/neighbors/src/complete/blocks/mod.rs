@@ -3,24 +3,27 @@
 //! A cell of up to 4 positions a side is one run of slots, so it takes one store. Each thread fills
 //! a slab of its own, so however the cells are ordered, no two threads write one cache line.
 
+mod slab;
+
 use std::ops::Range;
 
-use fearless_simd::{Level, dispatch, prelude::*};
+use fearless_simd::{Level, dispatch};
 use hashmesh_memory::HostBuffer;
 use hashmesh_mesh::MeshView;
 
+use self::slab::Slab;
+use super::count_empty;
 use super::lattice::Lattice;
-use super::{count_empty, push_lanes};
 use crate::classic::patterns::{Finest, Square};
 use crate::columns::Columns;
 use crate::parallel::{self, batches};
 use crate::profile::timed;
 use crate::{NONE, Profile, Result};
 
+/// The log of a block's width.
 const SHIFT: u32 = 2;
-const BATCH: usize = 256;
 /// The survey describes this many consecutive cells together.
-const STRETCH: usize = 16 * BATCH;
+const STRETCH: usize = 4096;
 /// The array and its copies take no more slots than this for each cell.
 const SLOTS_PER_CELL: usize = 8;
 /// An array of up to this many slots stays in the last-level cache.
@@ -165,89 +168,5 @@ impl Stretch {
             },
         );
         Self { rows, layers: low >> SHIFT..high.div_ceil(1 << SHIFT), area }
-    }
-}
-
-/// Whole layers of blocks.
-struct Slab<'a, const D: usize> {
-    blocks: Blocks<D>,
-    first: u32,
-    slots: &'a mut [u32],
-}
-
-impl<const D: usize> Slab<'_, D> {
-    /// Fills the positions of `rows` that lie in `layers`, which are this slab's.
-    #[inline(always)]
-    fn write<S: Simd>(
-        &mut self,
-        simd: S,
-        mesh: MeshView<D>,
-        rows: Range<usize>,
-        layers: &Range<u32>,
-    ) {
-        let (blocks, first, slots) = (self.blocks, self.first, self.slots.len() as u32);
-        let (mut keys, mut classes) = ([0; BATCH], [0; BATCH]);
-        let mut lists = [[0; BATCH + 16]; SHIFT as usize + 2];
-        for rows in batches(rows, BATCH) {
-            let len = rows.len().min(BATCH);
-            let cells = Columns::new(mesh, rows.start, len);
-            // A class is the log of a width. Wide cells are one class, and others' cells are none.
-            cells.for_each::<BATCH>(
-                #[inline(always)]
-                |n, cell| {
-                    let shift = blocks.grid.level - cell.level;
-                    keys[n] = blocks.key(blocks.grid.square(cell).corner).wrapping_sub(first);
-                    let class = if keys[n] < slots { shift } else { NONE };
-                    classes[n] = if shift > SHIFT { SHIFT + 1 } else { class };
-                },
-            );
-            classes[len..].fill(NONE);
-            let mut lens = [0; SHIFT as usize + 2];
-            for first in (0..BATCH).step_by(S::u32s::LEN) {
-                let classes = S::u32s::from_slice(simd, &classes[first..][..S::u32s::LEN]);
-                for class in 0..SHIFT as usize + 2 {
-                    let chosen = classes.simd_eq(class as u32);
-                    push_lanes(simd, &mut lists[class], &mut lens[class], first, chosen);
-                }
-            }
-            fill_each::<D, 0>(self.slots, &lists[0][..lens[0]], &keys, rows.start);
-            fill_each::<D, 1>(self.slots, &lists[1][..lens[1]], &keys, rows.start);
-            fill_each::<D, 2>(self.slots, &lists[2][..lens[2]], &keys, rows.start);
-            for &n in &lists[3][..lens[3]] {
-                self.fill_wide(
-                    blocks.grid.square(cells.get(n as usize)),
-                    rows.start as u32 + n,
-                    layers,
-                );
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn fill_wide(&mut self, square: Square<D>, row: u32, layers: &Range<u32>) {
-        let (corner, width) = (square.corner.map(|coord| coord >> SHIFT), square.size >> SHIFT);
-        let strides = self.blocks.strides;
-        for layer in corner[D - 1].max(layers.start)..(corner[D - 1] + width).min(layers.end) {
-            let lines = if D == 3 { corner[1]..corner[1] + width } else { 0..1 };
-            for line in lines {
-                let key = layer * strides[D - 1] + line * strides[1] + corner[0] * strides[0];
-                let run =
-                    &mut self.slots[(key - self.first) as usize..][..(width * strides[0]) as usize];
-                run.as_chunks_mut::<16>().0.fill([row; 16]);
-            }
-        }
-    }
-}
-
-#[inline(always)]
-fn fill_each<const D: usize, const CLASS: usize>(
-    slots: &mut [u32],
-    list: &[u32],
-    keys: &[u32; BATCH],
-    first_row: usize,
-) {
-    for &n in list {
-        let key = keys[n as usize % BATCH] as usize;
-        slots[key..key + (1 << (D * CLASS))].fill(first_row as u32 + n);
     }
 }
