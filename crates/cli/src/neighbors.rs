@@ -1,14 +1,14 @@
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use hashmesh::device::Device;
-use hashmesh::experiment::{DeviceName, Threads};
+use hashmesh::experiment::Threads;
 use hashmesh::memory::HostBuffer;
 use hashmesh::mesh::files::{self, Format};
 use hashmesh::mesh::{MeshView, with_mesh};
 use hashmesh::neighbors::{
-    self, Adjacency, Contact, DeviceFinder, DeviceIndex, DeviceMesh, DeviceScratch, Finder, Index,
-    Method, Options, Pattern, Scratch, Side,
+    self, Adjacency, Contact, DeviceFinder, DeviceIndex, DeviceMesh, DeviceName, DeviceScratch,
+    Finder, Index, Method, Options, Pattern, Scratch,
 };
 
 use crate::mesh_file::MeshFile;
@@ -47,24 +47,9 @@ impl Args {
             self.method
         );
         let mut finder = Finder::new(&self.method, Options::default())?;
-        let device = self.device_name()?.open()?;
+        let device = DeviceName::for_method(&self.method, self.device)?.open()?;
         self.threads.pool()?.install(|| {
             with_mesh!(self.mesh.read()?, mesh => self.write(mesh.view(), &mut finder, device.as_ref()))
-        })
-    }
-
-    /// An old method name fixes the side, and `--device` must then agree.
-    fn device_name(&self) -> Result<DeviceName> {
-        Ok(match (self.method.side(), self.device) {
-            (Some(Side::Device), None) => DeviceName::OpenCl(None),
-            (Some(Side::Device), Some(name @ DeviceName::Host))
-            | (Some(Side::Host), Some(name @ DeviceName::OpenCl(_))) => {
-                bail!(
-                    "that old name fixes another device than {name}: use --method {}",
-                    self.method
-                )
-            }
-            (_, name) => name.unwrap_or_default(),
         })
     }
 

@@ -48,10 +48,11 @@ mod tables;
 mod text;
 
 pub use compare::Comparison;
-pub use config::{Config, DeviceName, Threads};
+pub use config::{Config, Threads};
 pub use error::{Error, Result};
 pub use estimate::Estimate;
 pub use filter::Filter;
+pub use hashmesh_neighbors::DeviceName;
 pub use neighbors::{Mode, NeighborRow, Order};
 pub use plan::Plan;
 pub use results::{Folder, Machine, Results};

@@ -33,6 +33,8 @@ fn assert_measures(device: &str) {
         assert!(times.iter().all(|time| time.unwrap() > 0.0) && row.scratch_bytes.unwrap() > 0);
         let reference = if row.method == "auto" { "corner/hashbrown" } else { "tiles" };
         assert_eq!(row.verified_by.as_deref(), Some(reference));
+        assert!(row.write_ns_per_cell.unwrap() > 0.0 && row.read_ns_per_cell.unwrap() > 0.0);
+        assert_eq!(row.check_and_find_ns_per_cell.is_some(), row.method == "auto");
         assert_eq!(row.upload_ns_per_cell.is_some(), device != "host");
     }
 }

@@ -26,6 +26,20 @@ pub enum Error {
         /// What the choices are.
         hint: String,
     },
+    /// A device's name is not known.
+    #[error("unknown device {name:?}: choose host, opencl or opencl:N")]
+    UnknownDevice {
+        /// The name given.
+        name: String,
+    },
+    /// One of neigh2d's names was given with a device on the other side.
+    #[error("that old name fixes another device than {device}: use the method {method}")]
+    FixedSide {
+        /// Our name for the method.
+        method: String,
+        /// The device given.
+        device: crate::DeviceName,
+    },
     /// A method cannot take this mesh, or cannot run on this side.
     #[error("{method} {reason}")]
     Unsupported {

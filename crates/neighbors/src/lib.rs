@@ -33,6 +33,7 @@ mod columns;
 mod complete;
 #[cfg(feature = "opencl")]
 mod device;
+mod device_name;
 mod direction;
 mod domain;
 mod error;
@@ -54,6 +55,7 @@ pub use device::{
     CheckedDeviceMesh, DeviceAdjacency, DeviceFinder, DeviceIndex, DeviceMesh, DeviceScratch,
     device_floor,
 };
+pub use device_name::DeviceName;
 pub use direction::{Contact, Direction};
 pub use domain::Domain;
 pub use error::{Error, Result};

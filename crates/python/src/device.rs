@@ -5,7 +5,7 @@ use std::process;
 use std::sync::OnceLock;
 
 use hashmesh::device::{self, Device};
-use hashmesh::neighbors::{Method, Side};
+use hashmesh::neighbors::{DeviceName, Method};
 use pyo3::prelude::*;
 
 use crate::error::{Result, raise};
@@ -25,17 +25,14 @@ pub fn claim_opencl(_attached: Python) -> Result<()> {
 
 /// Opens the device called `name`, or none for the host. One of neigh2d's names fixes the side.
 pub fn open(py: Python, name: &str, method: &Method) -> Result<Option<Device>> {
-    let index = match (name, name.strip_prefix("opencl:").map(str::parse), method.side()) {
-        ("host", _, None | Some(Side::Host)) => return Ok(None),
-        ("opencl", _, Some(Side::Host)) | (_, Some(Ok(_)), Some(Side::Host)) => {
-            raise!(PyValueError, "that old name fixes another device than {name}: use {method}")
-        }
-        ("host" | "opencl", ..) => None,
-        (_, Some(Ok(index)), _) => Some(index),
-        _ => raise!(PyValueError, "unknown device {name:?}: choose host, opencl or opencl:N"),
-    };
+    // "host" is also what a caller gets who names no device.
+    let wanted = Some(name.parse()?).filter(|&name| name != DeviceName::Host);
+    let name = DeviceName::for_method(method, wanted)?;
+    if name == DeviceName::Host {
+        return Ok(None);
+    }
     claim_opencl(py)?;
-    Ok(Some(py.detach(|| index.map_or_else(Device::preferred, Device::by_index))?))
+    Ok(py.detach(|| name.open())?)
 }
 
 /// Maps each value that `device` can take to a description. Without OpenCL there is only "host".

@@ -11,8 +11,8 @@ pub(crate) use list::{List, SpannedList};
 use serde::Deserialize;
 use toml::Spanned;
 pub(crate) use values::Load;
+pub use values::Threads;
 use values::{Bytes, Seconds};
-pub use values::{DeviceName, Threads};
 
 use crate::{Error, Result, input, neighbors, tables};
 

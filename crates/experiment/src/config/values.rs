@@ -9,66 +9,6 @@ use bytesize::ByteSize;
 use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 use serde::{Deserialize, Serialize};
 
-/// Where a row runs: `host`, `opencl` or `opencl:N`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default, Deserialize, Serialize)]
-#[serde(try_from = "String", into = "String")]
-pub enum DeviceName {
-    /// CPU cores.
-    #[default]
-    Host,
-    /// The OpenCL device with this index, or else the preferred one.
-    OpenCl(Option<usize>),
-}
-
-impl DeviceName {
-    /// Opens the OpenCL device, if this names one.
-    #[cfg(feature = "opencl")]
-    pub fn open(self) -> hashmesh_device::Result<Option<hashmesh_device::Device>> {
-        use hashmesh_device::Device;
-        match self {
-            Self::Host => Ok(None),
-            Self::OpenCl(index) => index.map_or_else(Device::preferred, Device::by_index).map(Some),
-        }
-    }
-}
-
-impl FromStr for DeviceName {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Self, String> {
-        match (name, name.strip_prefix("opencl:").map(str::parse)) {
-            ("host", _) => Ok(Self::Host),
-            ("opencl", _) => Ok(Self::OpenCl(None)),
-            (_, Some(Ok(index))) => Ok(Self::OpenCl(Some(index))),
-            _ => Err(format!("unknown device {name:?}: choose host, opencl or opencl:N")),
-        }
-    }
-}
-
-impl TryFrom<String> for DeviceName {
-    type Error = String;
-
-    fn try_from(name: String) -> Result<Self, String> {
-        name.parse()
-    }
-}
-
-impl From<DeviceName> for String {
-    fn from(name: DeviceName) -> Self {
-        name.to_string()
-    }
-}
-
-impl fmt::Display for DeviceName {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Host => write!(formatter, "host"),
-            Self::OpenCl(None) => write!(formatter, "opencl"),
-            Self::OpenCl(Some(index)) => write!(formatter, "opencl:{index}"),
-        }
-    }
-}
-
 /// A number of threads, up to 1024. The default, 0, stands for all cores.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default, Deserialize, Serialize)]
 #[serde(try_from = "i64")]

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use hashmesh_neighbors::{CheckedMesh, Method, Options};
+use hashmesh_neighbors::{CheckedMesh, Method, Options, Pattern};
 
 use super::forecast::{self, Forecast};
 use super::host::HostSubject;
@@ -61,9 +61,9 @@ impl<'a, const D: usize> Bench<'a, D> {
         }
     }
 
-    fn measure_on(
+    fn measure_on<S: Subject>(
         &mut self,
-        mut subject: impl Subject,
+        mut subject: S,
         cores: usize,
         case: &Case,
         row: &NeighborRow,
@@ -76,7 +76,7 @@ impl<'a, const D: usize> Bench<'a, D> {
         resources.admit_call(self.forecast.seconds(case, row.order, work, cores))?;
 
         let reference = self.references.independent_of(method, &self.mesh)?;
-        let (first, profile) = caller.find(&mut subject)?;
+        let (first, profile) = caller.write(&mut subject, S::find)?;
         subject.inspect(|table| reference.verify(table))?;
         // The index does not know its size beforehand.
         if profile.scratch_bytes as u64 > budget {
@@ -84,25 +84,36 @@ impl<'a, const D: usize> Bench<'a, D> {
         }
         subject.spoil_output()?;
         let allowance = resources.allowance().saturating_sub(first);
-        let median = measure::repeat(allowance, || caller.find(&mut subject))?;
+        let median = measure::repeat(allowance, || caller.write(&mut subject, S::find))?;
         subject.inspect(|table| reference.verify(table))?;
+        let mut check_and_find = None;
+        if matches!(method.pattern(), Pattern::Auto | Pattern::Tiles) {
+            caller.write(&mut subject, S::check_and_find)?;
+            subject.spoil_output()?;
+            let both =
+                measure::repeat(allowance, || caller.write(&mut subject, S::check_and_find))?;
+            subject.inspect(|table| reference.verify(table))?;
+            check_and_find = Some(both.time);
+        }
         let (scratch_bytes, verified_by) =
             (Some(median.value.scratch_bytes), Some(reference.method));
         let verified = NeighborRow { scratch_bytes, verified_by, ..row.clone() };
-        drop(caller);
         self.forecast.learn(case, row.order, work, median.time);
         if resources.verify_only {
             return Ok(verified);
         }
+        let profile = caller.write(&mut subject, S::find_in_phases)?.1.unwrap_or(median.value);
+        drop(caller);
 
         let baseline = self.baseline(&mut subject, case, resources.allowance())?;
         let per_cell = |time| Some(ns_per(time, self.mesh.view().len()));
-        let (profile, setup) = (median.value, subject.setup());
+        let setup = subject.setup();
         let compile = setup
             .map(|setup| (setup.first_check + first).saturating_sub(baseline.check + median.time));
         Ok(NeighborRow {
             ns_per_cell: per_cell(median.time),
             check_ns_per_cell: per_cell(baseline.check),
+            check_and_find_ns_per_cell: check_and_find.and_then(per_cell),
             floor_ns_per_cell: per_cell(baseline.floor),
             allocate_ns_per_cell: per_cell(profile.allocate),
             clear_ns_per_cell: per_cell(profile.clear),

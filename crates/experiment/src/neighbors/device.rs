@@ -73,8 +73,19 @@ impl<const D: usize> Subject for DeviceSubject<'_, D> {
         Ok(finder.find(&mesh, self.output()?)?)
     }
 
+    fn find_in_phases(&mut self, finder: &mut DeviceFinder) -> Attempt<Option<Profile>> {
+        finder.time_phases(true);
+        let profile = self.find(finder);
+        finder.time_phases(false);
+        profile.map(Some)
+    }
+
     fn check(&self, finder: &mut DeviceFinder) -> Attempt<()> {
         Ok(finder.check(self.mesh.cells()).map(drop)?)
+    }
+
+    fn check_and_find(&mut self, finder: &mut DeviceFinder) -> Attempt<()> {
+        Ok(finder.check_and_find(self.mesh.cells(), self.output()?).map(drop)?)
     }
 
     fn floor(&mut self) -> Attempt<()> {

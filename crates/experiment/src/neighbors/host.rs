@@ -49,6 +49,11 @@ impl<const D: usize> Subject for HostSubject<'_, D> {
         Ok(finder.check(self.mesh.view()).map(drop)?)
     }
 
+    fn check_and_find(&mut self, finder: &mut Finder) -> Attempt<()> {
+        let view = self.mesh.view();
+        Ok(finder.check_and_find(view, self.output()?).map(drop)?)
+    }
+
     fn floor(&mut self) -> Attempt<()> {
         Ok(floor(self.mesh.view(), self.output()?)?)
     }

@@ -33,9 +33,11 @@ pub struct NeighborRow {
     pub ns_per_cell: Option<f64>,
     /// Checking the mesh for duplicates, overlaps, holes and balance.
     pub check_ns_per_cell: Option<f64>,
+    /// Both in one call, for the methods that share work between them.
+    pub check_and_find_ns_per_cell: Option<f64>,
     /// Reading each cell and writing a row, warm: the least that any method does.
     pub floor_ns_per_cell: Option<f64>,
-    /// The median call's phase of getting scratch memory.
+    /// One call's phase of getting scratch memory.
     pub allocate_ns_per_cell: Option<f64>,
     /// Its phase of emptying the table.
     pub clear_ns_per_cell: Option<f64>,

@@ -16,7 +16,12 @@ pub(super) trait Subject {
     fn finder(&self, method: &Method, options: Options) -> Attempt<Self::Finder>;
     /// Writes the table, allocating the output if there is none.
     fn find(&mut self, finder: &mut Self::Finder) -> Attempt<Profile>;
+    /// Makes a call to time its phases, unless every call does.
+    fn find_in_phases(&mut self, _finder: &mut Self::Finder) -> Attempt<Option<Profile>> {
+        Ok(None)
+    }
     fn check(&self, finder: &mut Self::Finder) -> Attempt<()>;
+    fn check_and_find(&mut self, finder: &mut Self::Finder) -> Attempt<()>;
     fn floor(&mut self) -> Attempt<()>;
     fn release_output(&mut self);
     /// Overwrites the output, so that an earlier result cannot pass for a new one.
@@ -55,11 +60,16 @@ impl<'a, S: Subject> Caller<'a, S> {
         Ok(Self { method, options, mode, finder })
     }
 
-    pub(super) fn find(&mut self, subject: &mut S) -> Attempt<(Duration, Profile)> {
+    /// Times `call`, which writes the table.
+    pub(super) fn write<T>(
+        &mut self,
+        subject: &mut S,
+        call: impl FnOnce(&mut S, &mut S::Finder) -> Attempt<T>,
+    ) -> Attempt<(Duration, T)> {
         if self.mode == Mode::Cold {
             subject.release_output();
         }
-        self.time(subject, S::find)
+        self.time(subject, call)
     }
 
     /// Warms up, then times the check.

@@ -55,7 +55,11 @@ const MESH_MEASURES: [(&str, &str); 7] = [
     ),
     ("Compression", "Positions of the finest grid for each cell: how sparse a bare array is."),
     ("Floor", "A loop that only reads each cell and writes its result."),
-    ("Check", "Finding duplicates, overlaps, holes and imbalance. A time step pays it on top."),
+    (
+        "Check",
+        "Finding duplicates, overlaps, holes and imbalance. A time step pays it on top, though \
+         auto and tiles can check and find in one call for less.",
+    ),
     ("Warm, cold", "A warm call reuses its scratch and output memory. A cold one allocates both."),
     ("Order", "The cells come as given by the generator or file, or shuffled."),
     ("Scratch", "A method's memory, apart from the cells and the result."),

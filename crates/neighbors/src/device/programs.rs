@@ -47,7 +47,7 @@ pub struct Programs {
 
 impl Programs {
     pub fn new(device: &Device) -> Self {
-        Self { device: device.clone(), timed: true, compiled: HashMap::new() }
+        Self { device: device.clone(), timed: false, compiled: HashMap::new() }
     }
 
     pub fn adopt(&self, compiled: hashmesh_device::Program) -> Program {

@@ -21,7 +21,7 @@ impl<'a> Context<'a> {
             let (baseline, first) =
                 (self.baselines.of(rows)?, rows.iter().find(|row| row.timing().is_some())?);
             let body = html! {
-                p.hint { (facts(first)) }
+                p.hint { (facts(first, rows)) }
                 div.figure.detail {
                     div { (self.ranking(rows, baseline)) }
                     (self.memory(rows, first))
@@ -81,11 +81,13 @@ impl<'a> Context<'a> {
     }
 }
 
-/// What holds for every method on the mesh of `row`.
-fn facts(row: &NeighborRow) -> String {
+/// What holds for all `rows` on the mesh of `row`.
+fn facts(row: &NeighborRow, rows: &[&NeighborRow]) -> String {
+    let auto = rows.iter().find(|row| row.method == "auto");
     let times = [
         ("floor", row.floor_ns_per_cell),
         ("check", row.check_ns_per_cell),
+        ("check and find with auto", auto.and_then(|row| row.check_and_find_ns_per_cell)),
         ("upload", row.upload_ns_per_cell),
     ];
     let mut times =
