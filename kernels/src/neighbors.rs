@@ -8,7 +8,8 @@ pub const MESH: &str = include_str!("neighbors/mesh.cl");
 pub const ARRAY: &str = include_str!("neighbors/array.cl");
 /// The classic patterns. They follow [`ARRAY`] or a table's source.
 pub const PATTERNS: &str = include_str!("neighbors/patterns.cl");
-/// The index. It needs `KEY_BITS` defined as 32 or 64, and `SHARE` as the cells for each work-item.
+/// The index. It needs `KEY_BITS` defined as 32 or 64, `SHARE` as the cells for each work-item, and
+/// `GROUP` as the work-items that a group should have.
 pub const INDEX: &str = concat!(
     include_str!("neighbors/tiles.cl"),
     include_str!("neighbors/counters.cl"),

@@ -43,9 +43,9 @@ INLINE uint first_lane_of_run(Key key) {
 
 // Writes the slots of the tiles below `tile_limit`. With `keep_addresses`, also notes each cell's
 // slot, whose number must then fit 32 bits.
-kernel void build_tiles(MESH_PARAMS, Shape shape, global Key *keys, global uint *restrict slots,
-                        uint patience, global uint *totals, uint tile_limit, uint keep_addresses,
-                        global uint *restrict addresses) {
+HOT_KERNEL void build_tiles(MESH_PARAMS, Shape shape, global Key *keys, global uint *restrict slots,
+                            uint patience, global uint *totals, uint tile_limit, uint keep_addresses,
+                            global uint *restrict addresses) {
     Cell cell[SHARE];
     uint tile[SHARE];
     FOR_SHARE(n) {

@@ -152,8 +152,8 @@ INLINE void write_across(Mesh mesh, Shape shape, const Across *across, uint slot
 }
 
 // Each entry has one writer: the cell itself, or its first finer neighbour.
-kernel void read_linked(MESH_PARAMS, TILES_PARAMS, global const uint *restrict addresses,
-                        global const uint4 *restrict all_links, global uint *restrict out) {
+HOT_KERNEL void read_linked(MESH_PARAMS, TILES_PARAMS, global const uint *restrict addresses,
+                            global const uint4 *restrict all_links, global uint *restrict out) {
     uint address[SHARE], ragged = 0;
     Across across[SHARE][DIM];
     FOR_SHARE(n) address[n] = addresses[min(shared_row(n), (size_t)mesh.cells - 1)];

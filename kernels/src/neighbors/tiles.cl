@@ -25,8 +25,17 @@ typedef ulong Key;
 // their waits for memory.
 #define FOR_SHARE(n) _Pragma("unroll") for (uint n = 0; n < SHARE; n++)
 
+// NVIDIA always runs groups of the size asked for, and makes better code if it knows that.
+#if PTX
+#define HOT_KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
+#define GROUP_SIZE GROUP
+#else
+#define HOT_KERNEL kernel
+#define GROUP_SIZE get_local_size(0)
+#endif
+
 INLINE size_t shared_row(uint n) {
-    return (get_group_id(0) * SHARE + n) * get_local_size(0) + get_local_id(0);
+    return (get_group_id(0) * SHARE + n) * GROUP_SIZE + get_local_id(0);
 }
 
 typedef struct {

@@ -15,16 +15,17 @@ kernel void build_sections(MESH_PARAMS, TREE_PARAMS) {
     barrier(CLK_LOCAL_MEM_FENCE);
     if (given_up) return;
 
+    // To spare registers, each cell's shared levels are kept in the second byte of its level.
     Cell cells[SHARE];
-    uint shared[SHARE];
     FOR_SHARE(n) {
         uint row = min(first_row + n * GROUP + (uint)get_local_id(0), mesh.cells - 1);
         cells[n] = cell_in(MESH_ARGS, row);
-        shared[n] = shared_levels(MESH_ARGS, row, cells[n]);
+        cells[n].level |= shared_levels(MESH_ARGS, row, cells[n]) << 8;
     }
     FOR_SHARE(n) {
-        uint at = n * GROUP + get_local_id(0), end = first_row + at < mesh.cells ? cells[n].level : 0;
-        for (uint level = shared[n]; level < end; level++) atomic_or(openers + level * STRIDE + at / 32, 1u << at % 32);
+        uint at = n * GROUP + get_local_id(0), end = first_row + at < mesh.cells ? cells[n].level % 256 : 0;
+        for (uint level = cells[n].level >> 8; level < end; level++)
+            atomic_or(openers + level * STRIDE + at / 32, 1u << at % 32);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     FOR_GROUP(level, mesh.max_level) {
@@ -51,7 +52,8 @@ kernel void build_sections(MESH_PARAMS, TREE_PARAMS) {
 
     uint replaced = NONE;
     FOR_SHARE(n) {
-        uint at = n * GROUP + get_local_id(0), entry = first_row + at;
+        uint at = n * GROUP + get_local_id(0), entry = first_row + at, shared = cells[n].level >> 8;
+        cells[n].level %= 256;
         // Puts the cell into its parent, and each node that it opens into that node's parent.
         for (Cell cell = cells[n]; first_row + at < mesh.cells; cell = ancestor(cell, 1)) {
             if (cell.level == 0) {
@@ -61,7 +63,7 @@ kernel void build_sections(MESH_PARAMS, TREE_PARAMS) {
             uint word = (cell.level - 1) * STRIDE + at / 32;
             uint parent = starts[cell.level - 1] + before[word] + popcount(openers[word] << (31 - at % 32));
             replaced &= atomic_xchg(nodes + parent * CHILDREN + child_number(cell), entry);
-            if (cell.level == shared[n]) break;
+            if (cell.level == shared) break;
             entry = NODE + start + parent * CHILDREN;
         }
     }

@@ -39,7 +39,12 @@ kernel void link_roots(MESH_PARAMS, BUILT_PARAMS, global uint *restrict root_lin
 kernel void hand_down(MESH_PARAMS, BUILT_PARAMS, global const uint *restrict root_links, global uint *restrict out) {
     // The links of the nodes of two levels.
     local uint held[2][WIDTH * FACES], starts[33];
-    uint section = get_group_id(0), first_row = section * SECTION;
+    // The last sections of the build are still in the cache.
+    uint section = get_num_groups(0) - 1 - get_group_id(0), first_row = section * SECTION;
+#if PTX
+    FOR_GROUP(sector, tree.room * CHILDREN / 8)
+        asm volatile("prefetch.global.L2 [%0];" : : "l"(slots + address_of(tree, section, 0) + 8 * sector));
+#endif
     Cell first = cell_in(MESH_ARGS, first_row);
     uint shared = shared_levels(MESH_ARGS, first_row, first);
     FOR_GROUP(level, mesh.max_level + 2)

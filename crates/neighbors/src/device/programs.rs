@@ -64,7 +64,9 @@ impl Programs {
                 with_mesh(&self.device, dim, &[sources::ARRAY, sources::PATTERNS])
             }
             Unit::Index { dim, key_bits } => {
-                let defines = format!("#define KEY_BITS {key_bits}\n#define SHARE {SHARE}\n");
+                let defines = format!(
+                    "#define KEY_BITS {key_bits}\n#define SHARE {SHARE}\n#define GROUP {GROUP_SIZE}\n"
+                );
                 with_mesh(&self.device, dim, &[&defines, sources::INDEX])
             }
             Unit::Tree { dim } => {

@@ -74,7 +74,7 @@ impl TileMemory {
         let capacity = (1 + expected_tiles + workers * GRANT).min(u32::MAX as usize);
         let grid = mesh.grid();
         let format = KeyFormat::new(&grid, mesh.max_level());
-        let homes = Homes::new(&grid, mesh.max_level(), capacity);
+        let homes = Homes::new(&grid, mesh.max_level(), mesh.len(), capacity);
         let (directory, keys, slots) = timed(&mut profile.allocate, || -> Result<_> {
             let directory = self.directory.scratch(homes.entries)?;
             Ok((

@@ -145,12 +145,13 @@ const PROBE_STEP: usize = 17;
 const ENTRIES_PER_TILE: usize = 4;
 
 impl<const D: usize> Homes<D> {
-    pub fn new(grid: &Grid<D>, max_level: u32, tiles: usize) -> Self {
+    pub fn new(grid: &Grid<D>, max_level: u32, cells: usize, tiles: usize) -> Self {
         let coarse_tiles = grid.dims().map(|cells| cells.div_ceil(1 << tile_shift(D)));
         let finest: u128 = coarse_tiles.iter().map(|&n| u128::from(n) << max_level).product();
         let places = finest + (finest >> (D - 1));
-        // A dense directory may take up to half as much memory as the tiles.
-        let dense = places <= (tiles as u128 * SLOTS as u128 / 2).min(u32::MAX.into());
+        // A dense directory may take up to half as much memory as the tiles, or an entry for each cell.
+        let most = (tiles as u128 * SLOTS as u128 / 2).max(cells as u128);
+        let dense = places <= most.min(u32::MAX.into());
         let hashed = (tiles as u128 * ENTRIES_PER_TILE as u128).next_power_of_two().min(1 << 32);
         Self { dense, entries: if dense { places } else { hashed } as usize, coarse_tiles }
     }

@@ -26,7 +26,8 @@ const SHIFT: u32 = 2;
 const STRETCH: usize = 4096;
 /// The array and its copies take no more slots than this for each cell.
 const SLOTS_PER_CELL: usize = 8;
-/// An array of up to this many slots stays in the last-level cache.
+/// An array of up to this many slots stays in the last-level cache. A larger one takes more of the
+/// memory bandwidth than the other methods, which many cores soon run out of.
 const CACHED_SLOTS: usize = 2 << 20;
 
 type Blocks<const D: usize> = Lattice<D, SHIFT>;
@@ -38,9 +39,7 @@ pub fn slots<const D: usize>(mesh: MeshView<D>) -> Option<usize> {
 
 /// Whether this is the fastest method for `mesh`, if that has no holes.
 pub fn suits<const D: usize>(mesh: MeshView<D>) -> bool {
-    slots(mesh).is_some_and(|slots| {
-        slots <= SLOTS_PER_CELL / 2 * mesh.len() && (slots <= CACHED_SLOTS || !scattered(mesh))
-    })
+    slots(mesh).is_some_and(|slots| slots <= CACHED_SLOTS.min(SLOTS_PER_CELL / 2 * mesh.len()))
 }
 
 /// Whether, in a sample, most cells lie far from the cell before.
@@ -80,7 +79,7 @@ pub fn find<const D: usize>(
 
     // Scattered cells read all over the array. Between cores that share no cache, fetching what
     // another wrote takes longer than writing it again, so each fills a copy if there is room.
-    let fits = blocks.len <= CACHED_SLOTS && workers * blocks.len <= SLOTS_PER_CELL * mesh.len();
+    let fits = workers * blocks.len <= SLOTS_PER_CELL * mesh.len();
     let copies = if workers > 1 && fits && scattered(mesh) { workers } else { 1 };
     let slots = timed(&mut profile.allocate, || memory.scratch(copies * blocks.len))?;
     profile.scratch_bytes = size_of_val(slots);
