@@ -49,13 +49,20 @@ impl<const D: usize, const SHIFT: u32> Lattice<D, SHIFT> {
         (0..D).map(|axis| self.term(axis, position[axis])).sum()
     }
 
-    /// For each of `rows`, copies the slots across its faces to `out`, or its own at a wall. A cell
-    /// that is finer than the lattice stands for its ancestor.
+    /// For each of `rows`, copies the slots across its faces to `out`. At a wall it copies the slot
+    /// `wall`, or else its own. A cell that is finer than the lattice stands for its ancestor.
     #[inline(always)]
-    pub fn read(self, slots: &[u32], mesh: MeshView<D>, rows: Range<usize>, out: &mut [u32]) {
+    pub fn read(
+        self,
+        slots: &[u32],
+        wall: Option<u32>,
+        mesh: MeshView<D>,
+        rows: Range<usize>,
+        out: &mut [u32],
+    ) {
         let last = slots.len().checked_sub(1).expect("a grid has positions") as u32;
         let out = out.as_chunks_mut::<2>().0.as_chunks_mut::<D>().0;
-        let mut keys = [[[0; BATCH]; 2]; D];
+        let (mut keys, periodic) = ([[[0; BATCH]; 2]; D], mesh.grid().periodic());
         for (rows, out) in batches(rows, BATCH).zip(out.chunks_mut(BATCH)) {
             let len = out.len().min(BATCH);
             Columns::new(mesh, rows.start, len).for_each::<BATCH>(
@@ -67,9 +74,10 @@ impl<const D: usize, const SHIFT: u32> Lattice<D, SHIFT> {
                     let own = self.key(square.corner);
                     for (face, keys) in keys.as_flattened_mut().iter_mut().enumerate() {
                         let (axis, next) = (face / 2, self.grid.coord_across(square, face, 1));
-                        keys[n] = last.min(
-                            own - self.term(axis, square.corner[axis]) + self.term(axis, next),
-                        );
+                        let at_wall = (next == square.corner[axis]) & !periodic[axis];
+                        let key =
+                            own - self.term(axis, square.corner[axis]) + self.term(axis, next);
+                        keys[n] = last.min(wall.filter(|_| at_wall).unwrap_or(key));
                     }
                 },
             );

@@ -26,9 +26,9 @@ const SHIFT: u32 = 2;
 const STRETCH: usize = 4096;
 /// The array and its copies take no more slots than this for each cell.
 const SLOTS_PER_CELL: usize = 8;
-/// An array of up to this many slots stays in the last-level cache. A larger one takes more of the
-/// memory bandwidth than the other methods, which many cores soon run out of.
-const CACHED_SLOTS: usize = 2 << 20;
+/// The most slots that suit ordered and scattered cells. A larger array takes more memory bandwidth
+/// than the other methods, which many cores soon run out of.
+const MOST_SLOTS: [usize; 2] = [8 << 20, 2 << 20];
 
 type Blocks<const D: usize> = Lattice<D, SHIFT>;
 
@@ -39,7 +39,9 @@ pub fn slots<const D: usize>(mesh: MeshView<D>) -> Option<usize> {
 
 /// Whether this is the fastest method for `mesh`, if that has no holes.
 pub fn suits<const D: usize>(mesh: MeshView<D>) -> bool {
-    slots(mesh).is_some_and(|slots| slots <= CACHED_SLOTS.min(SLOTS_PER_CELL / 2 * mesh.len()))
+    let slots = slots(mesh).filter(|&slots| slots <= SLOTS_PER_CELL / 2 * mesh.len());
+    slots
+        .is_some_and(|slots| slots <= MOST_SLOTS[1] || (slots <= MOST_SLOTS[0] && !scattered(mesh)))
 }
 
 /// Whether, in a sample, most cells lie far from the cell before.
@@ -140,7 +142,7 @@ impl<const D: usize> Job<'_, D> {
         let simd = Level::new();
         parallel::for_each_rows(out, 2 * D, workers, |part, out| {
             let part = rows.start + part.start..rows.start + part.end;
-            dispatch!(simd, _ => self.blocks.read(slots, self.mesh, part, out));
+            dispatch!(simd, _ => self.blocks.read(slots, None, self.mesh, part, out));
         });
     }
 }

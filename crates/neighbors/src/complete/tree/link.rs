@@ -3,19 +3,21 @@
 //! A position's *link* across a face is what the slot beside it holds, or the coarser cell that lies
 //! there. A cell whose link is a node has finer neighbours, and takes the first of them.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use fearless_simd::{Level, dispatch, prelude::*, u32x4, u32x8};
 use hashmesh_memory::prefetch;
-use hashmesh_mesh::Cell;
 
 use super::{NODE, SECTION, Tree, child_number};
 use crate::complete::push_lanes;
-use crate::direction::{ancestor, face_direction};
+use crate::direction::ancestor;
 use crate::parallel::{self, batches};
 
-/// Coarse cells are read in groups of this many rows, if the group has any.
+/// Rows are read in groups of this many, if a coarse position starts in the group.
 const ROOT_GROUP: usize = 64;
+/// How many slots past an upper neighbour are prefetched.
+const AHEAD: usize = 128;
 
 /// One entry for each face, by axis and side.
 type Links<const D: usize> = [[u32; 2]; D];
@@ -37,7 +39,7 @@ pub fn link<const D: usize>(tree: Tree<D>, out: &mut [u32]) {
     parallel::map_pieces(out.chunks_mut(2 * D * SECTION).enumerate(), workers, |(section, out)| {
         let rows = section * SECTION..section * SECTION + out.len() / (2 * D);
         dispatch!(simd, simd => {
-            tree.read_coarse_cells(rows.clone(), out);
+            tree.read_roots(rows.clone(), out);
             if const { D == 2 } {
                 tree.hand_down::<_, u32x4<_>>(simd, section, rows.clone(), out);
             } else {
@@ -49,19 +51,22 @@ pub fn link<const D: usize>(tree: Tree<D>, out: &mut [u32]) {
 }
 
 impl<const D: usize> Tree<'_, D> {
-    /// Writes the links of the cells on level 0, and may write anything to the other rows.
+    /// Gives the first row, and the first of each coarse position, the links of that position. It may
+    /// write anything to the other rows.
     #[inline(always)]
-    fn read_coarse_cells(self, rows: Range<usize>, out: &mut [u32]) {
-        for (rows, out) in batches(rows, ROOT_GROUP).zip(out.chunks_mut(2 * D * ROOT_GROUP)) {
-            if self.mesh.levels()[rows.clone()].iter().fold(NODE, |least, &level| least.min(level))
-                == 0
-            {
-                self.order.roots.read(self.slots, self.mesh, rows, out);
+    fn read_roots(self, rows: Range<usize>, out: &mut [u32]) {
+        let root = |row: usize| ancestor(self.mesh.cell(row), self.mesh.levels()[row]);
+        let (wall, mut before) = (Some(self.order.wall() as u32), None);
+        for group in batches(rows.clone(), ROOT_GROUP) {
+            let last = Some(root(group.end - 1));
+            if std::mem::replace(&mut before, last) != last {
+                let out = &mut out[(group.start - rows.start) * 2 * D..][..group.len() * 2 * D];
+                self.order.roots.read(self.slots, wall, self.mesh, group, out);
             }
         }
     }
 
-    /// Writes the links of the other cells. `V` has a lane for each child of a node.
+    /// Writes the links of the cells below level 0. `V` has a lane for each child of a node.
     #[inline(always)]
     fn hand_down<S: Simd, V: SimdInt<S, Element = u32>>(
         self,
@@ -71,20 +76,20 @@ impl<const D: usize> Tree<'_, D> {
         out: &mut [u32],
     ) {
         let out = out.as_chunks_mut::<2>().0.as_chunks_mut::<D>().0;
-        let Some(&last_links) = out.last() else { return };
         // For each level, the family of the latest node there.
         let mut families = [Family([0; 64]); 32];
 
         let first = self.mesh.cell(rows.start);
         let root = ancestor(first, first.level);
         let mut entry = self.slots[self.order.roots.key(root.coords) as usize];
-        let mut links = self.root_links(root);
+        let (root_links, mut links) = (out[0], out[0]);
         for (level, family) in (0..first.level).zip(&mut families) {
             let address = (entry ^ NODE) as usize;
             self.visit::<S, V>(simd, address, links, family, rows.start, out);
             let child = child_number(ancestor(first, first.level - level - 1));
             (entry, links) = (self.slots[address + child as usize], *family.of(child));
         }
+        out[0] = root_links;
 
         let nodes = self.order.opened[section]..self.order.opened[section + 1];
         let addresses = (self.order.address(nodes.start)..).step_by(1 << D);
@@ -94,36 +99,22 @@ impl<const D: usize> Tree<'_, D> {
             ahead = ahead.wrapping_add(V::LEN - 1);
             (0..2 * D - 3).for_each(|line| prefetch(ahead.wrapping_byte_add(64 * line)));
             prefetch(self.slots.as_ptr().wrapping_add(address + SECTION));
-            let (level, links) = if label < NODE {
-                let level = label as usize >> D;
-                (level, *families[level.wrapping_sub(1) % 32].of(label))
-            } else {
-                let cell = self.mesh.cell((label ^ NODE) as usize);
-                (0, self.root_links(ancestor(cell, cell.level)))
-            };
+            let is_root = label >= NODE;
+            let level = select_unpredictable(is_root, 0, label as usize >> D);
+            let row = select_unpredictable(
+                is_root,
+                ((label ^ NODE) as usize).wrapping_sub(rows.start),
+                0,
+            );
+            let above = families[level.wrapping_sub(1) % 32].of(label);
+            let links = *select_unpredictable(is_root, &out[row], above);
             self.visit::<S, V>(simd, address, links, &mut families[level % 32], rows.start, out);
         }
-
-        let last = self.mesh.cell(rows.end - 1);
-        out[out.len() - 1] = match last.level.checked_sub(1) {
-            Some(level) => *families[level as usize].of(child_number(last)),
-            None => last_links,
-        };
-    }
-
-    #[inline(always)]
-    fn root_links(self, root: Cell<D>) -> Links<D> {
-        let mut links = [[NODE | self.order.wall() as u32; 2]; D];
-        for (face, link) in links.as_flattened_mut().iter_mut().enumerate() {
-            if let Some(next) = self.mesh.grid().step(root, face_direction(face)) {
-                *link = self.slots[self.order.roots.key(next.coords) as usize];
-            }
-        }
-        links
+        out[0] = links;
     }
 
     /// Finds the family of the node at `address`, and writes its cells' rows. To spare a branch,
-    /// children that are not among those rows are written to the last.
+    /// children that are not among those rows are written to the first.
     #[inline(always)]
     fn visit<S: Simd, V: SimdInt<S, Element = u32>>(
         self,
@@ -154,7 +145,8 @@ impl<const D: usize> Tree<'_, D> {
         }
         for child in 0..V::LEN {
             vectors[child].store_slice(&mut family.0[child << D..][..V::LEN]);
-            let row = (children[child] as usize).wrapping_sub(first_row).min(out.len() - 1);
+            let row = (children[child] as usize).wrapping_sub(first_row);
+            let row = select_unpredictable(row < out.len(), row, 0);
             out[row].as_flattened_mut().copy_from_slice(&vectors[child].as_slice()[..2 * D]);
         }
     }
@@ -169,6 +161,10 @@ impl<const D: usize> Tree<'_, D> {
         let (axis, side) = (FACE / 2 % D, FACE % 2);
         let link = V::splat(simd, links[axis][side]);
         let address = links[axis][side].saturating_sub(NODE) as usize;
+        if FACE > 1 && side == 1 {
+            // Usually a node that is far ahead, and the next nodes will need those after it.
+            prefetch(self.slots.as_ptr().wrapping_add(address + AHEAD));
+        }
         let beside = link
             .simd_ge(NODE)
             .select(V::from_slice(simd, &self.slots[address..address + V::LEN]), link);
