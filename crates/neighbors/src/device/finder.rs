@@ -12,8 +12,9 @@ use crate::complete::tree::DISORDERED;
 use crate::error::check_output;
 use crate::{Method, Options, Pattern, Profile, Result};
 
-/// Up to this many finest positions, `seven` gains more by its fewer launches than it loses.
-const SEVEN_POSITIONS: u64 = 16 << 20;
+/// Up to this many finest positions, for ordered and for scattered cells, `seven` gains more by its
+/// fewer launches than it loses.
+const SEVEN_POSITIONS: [u64; 2] = [16 << 20, 2 << 20];
 
 /// The twin of [`Finder`](crate::Finder) on a device. Its calls wait until the result is complete.
 ///
@@ -127,9 +128,10 @@ impl DeviceFinder {
         self.accepts(mesh)?;
         let positions = cells.grid().positions(cells.max_level());
         let facts = mesh.facts;
-        let few_positions = positions <= SEVEN_POSITIONS.min(4 * cells.len() as u64);
+        let most_positions =
+            SEVEN_POSITIONS[usize::from(facts.scattered)].min(4 * cells.len() as u64);
         let pattern = match self.method.pattern() {
-            Pattern::Auto if D == 2 && facts.regular() && !facts.scattered && few_positions => {
+            Pattern::Auto if D == 2 && facts.regular() && positions <= most_positions => {
                 Pattern::Seven
             }
             pattern @ (Pattern::Auto | Pattern::Tree | Pattern::Tiles) => {
