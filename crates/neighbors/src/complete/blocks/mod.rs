@@ -26,9 +26,11 @@ const SHIFT: u32 = 2;
 const STRETCH: usize = 4096;
 /// The array and its copies take no more slots than this for each cell.
 const SLOTS_PER_CELL: usize = 8;
-/// The most slots that suit ordered and scattered cells. A larger array takes more memory bandwidth
-/// than the other methods, which many cores soon run out of.
-const MOST_SLOTS: [usize; 2] = [8 << 20, 2 << 20];
+/// The most slots that suit ordered cells. A larger array takes more memory bandwidth than the other
+/// methods, which many cores soon run out of.
+const MOST_SLOTS: usize = 8 << 20;
+/// The most that suit scattered cells, whose reads must hit the cache.
+const MOST_SCATTERED_SLOTS: usize = 2 << 20;
 
 type Blocks<const D: usize> = Lattice<D, SHIFT>;
 
@@ -40,8 +42,9 @@ pub fn slots<const D: usize>(mesh: MeshView<D>) -> Option<usize> {
 /// Whether this is the fastest method for `mesh`, if that has no holes.
 pub fn suits<const D: usize>(mesh: MeshView<D>) -> bool {
     let slots = slots(mesh).filter(|&slots| slots <= SLOTS_PER_CELL / 2 * mesh.len());
-    slots
-        .is_some_and(|slots| slots <= MOST_SLOTS[1] || (slots <= MOST_SLOTS[0] && !scattered(mesh)))
+    slots.is_some_and(|slots| {
+        slots <= MOST_SCATTERED_SLOTS || (slots <= MOST_SLOTS && !scattered(mesh))
+    })
 }
 
 /// Whether, in a sample, most cells lie far from the cell before.
@@ -91,9 +94,10 @@ pub fn find<const D: usize>(
         .zip(batches(0..mesh.len(), share).zip(out.chunks_mut(2 * D * share)));
     let profiles = parallel::map_pieces(parts, copies, |(slots, (rows, out))| {
         let mut profile = profile;
-        let covered = timed(&mut profile.write, || job.fill(slots, workers / copies));
-        covered
-            .then(|| timed(&mut profile.read, || job.read(slots, rows, workers / copies, out)))?;
+        if !timed(&mut profile.write, || job.fill(slots, workers / copies)) {
+            return None;
+        }
+        timed(&mut profile.read, || job.read(slots, rows, workers / copies, out));
         Some(profile)
     });
     Ok(profiles[0])

@@ -78,14 +78,19 @@ pub fn for_each_opening<const D: usize>(
     let (first, len) = (rows.start + skipped, rows.len() - skipped);
     let (earlier, cells) = (Columns::new(mesh, first - 1, len), Columns::new(mesh, first, len));
     for n in 0..len {
-        let (before, cell) = (earlier.get(n), cells.get(n));
-        let level = before.level.min(cell.level);
-        let mut differing = 1;
-        for axis in 0..D {
-            differing |= before.coords[axis] >> (before.level - level)
-                ^ cell.coords[axis] >> (cell.level - level);
-        }
-        let shared = (level + differing.leading_zeros()).saturating_sub(u32::BITS - 1);
-        visit(n + skipped, cell, cell.level - shared);
+        let cell = cells.get(n);
+        visit(n + skipped, cell, cell.level - shared_levels(earlier.get(n), cell));
     }
+}
+
+/// How many ancestors of `cell` are also those of `before`. `mesh.cl` has the twin.
+#[inline(always)]
+fn shared_levels<const D: usize>(before: Cell<D>, cell: Cell<D>) -> u32 {
+    let level = before.level.min(cell.level);
+    let mut differing = 1;
+    for axis in 0..D {
+        differing |= before.coords[axis] >> (before.level - level)
+            ^ cell.coords[axis] >> (cell.level - level);
+    }
+    (level + differing.leading_zeros()).saturating_sub(u32::BITS - 1)
 }
